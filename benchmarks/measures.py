@@ -3,6 +3,7 @@
 Run `python -m benchmarks.measures`. Times are CPU seconds on one thread.
 """
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -25,22 +26,37 @@ from streamer.stage import Chain
 
 SETTINGS = entrainment.EntrainmentSettings()
 EXCHANGES_PER_MINUTE = 10
+LEAST_MINUTES = 30
 
 
-def main(minutes: list[int] = [2, 10, 100]) -> None:  # noqa: B006 (Typer's way to a default list)
+def main(minutes: list[int] = [1, 10, 100]) -> None:  # noqa: B006 (Typer's way to a default list)
+    rows = []
+    for length in minutes:
+        ours, theirs = pca_against_scikit_learn(length)
+        rows.append([length, f"{ours:.3f} s", f"{theirs:.3f} s", f"{theirs / ours:.1f}×"])
+    common.print_table(["Minutes", "dyadscope", "scikit-learn", "Ratio"], rows)
     with threadpool_limits(1):
-        rows = []
-        for length in minutes:
-            turns = build_words(length, exchanges=EXCHANGES_PER_MINUTE * length)
+        _time_from_speech()
+
+
+def pca_against_scikit_learn(minutes: int) -> tuple[float, float]:
+    """Our CPU seconds and scikit-learn's for a dialogue of this length, with the same values.
+
+    How many windows a short dialogue has is luck, so `LEAST_MINUTES` of them are averaged.
+    """
+    seeds = range(math.ceil(LEAST_MINUTES / minutes))
+    seconds = np.zeros(2)
+    with threadpool_limits(1):
+        for seed in seeds:
+            turns = build_words(seed, exchanges=EXCHANGES_PER_MINUTE * minutes)
             began = time.process_time()
             reports = list(Chain([PcaStage(SETTINGS)]).run(turns))
-            ours = time.process_time() - began
-            theirs_values = with_scikit_learn(turns)
-            theirs = time.process_time() - began - ours
-            _check_same(reports, theirs_values)
-            rows.append([length, f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×"])
-        common.print_table(["Minutes", "dyadscope", "scikit-learn", "Ratio"], rows)
-        _time_from_speech()
+            between = time.process_time()
+            values = with_scikit_learn(turns)
+            seconds += between - began, time.process_time() - between
+            _check_same(reports, values)
+    ours, theirs = (seconds / len(seeds)).tolist()
+    return ours, theirs
 
 
 def with_scikit_learn(turns: Sequence[TurnWords]) -> dict[int, list[float]]:
