@@ -23,17 +23,23 @@ def speed() -> None:
     """CPU time on one thread for the same rounds of EM, from the same start."""
     rows = []
     for count, length, states in CASES:
-        steps = np.random.default_rng(0).normal(size=(count, length + 4, MEASURES))
-        sequences = np.lib.stride_tricks.sliding_window_view(steps, 5, axis=1).sum(-1) / 5**0.5
-        start = initialise(Batch(list(sequences)), chains=2, states=states, components=1, seed=0)
-        with threadpool_limits(1):
-            ours = _best_time(partial(_ours, start, sequences))
-            theirs = _best_time(partial(_hmmlearn, start, sequences))
+        ours, theirs = em_seconds(count, length, states)
         times = [f"{1000 * spent / ITERATIONS:.1f} ms" for spent in (ours, theirs)]
         rows.append(
             [f"{count} × {length}", f"{states} × {states}", *times, f"{theirs / ours:.1f}×"]
         )
     print_table(["Sequences × turns", "States", "dyadscope", "hmmlearn", "Speed-up"], rows)
+
+
+def em_seconds(count: int, length: int, states: int) -> tuple[float, float]:
+    """Our CPU time and hmmlearn's, for `ITERATIONS` rounds."""
+    steps = np.random.default_rng(0).normal(size=(count, length + 4, MEASURES))
+    sequences = np.lib.stride_tricks.sliding_window_view(steps, 5, axis=1).sum(-1) / 5**0.5
+    start = initialise(Batch(list(sequences)), chains=2, states=states, components=1, seed=0)
+    with threadpool_limits(1):
+        ours = _best_time(partial(_ours, start, sequences))
+        theirs = _best_time(partial(_hmmlearn, start, sequences))
+    return ours, theirs
 
 
 def _ours(start: FactorialHMM, sequences: Array) -> None:

@@ -16,7 +16,15 @@ COLLAR = 0.25
 
 
 def word_error(tool: Path, pairs: Sequence[tuple[Path, list[Span]]]) -> str:
-    """The data set's own scorer, on pairs of a words file and the spans found for it."""
+    *each, silence, error = word_scores(tool, pairs)
+    return f"word error {error:.2f}% (worst {max(each):.1f}%), silence labelled {silence:.1f}%"
+
+
+def word_scores(tool: Path, pairs: Sequence[tuple[Path, list[Span]]]) -> list[float]:
+    """The data set's own scorer, on pairs of a words file and the spans found for it.
+
+    In percent: each pair's word error, then the silence labelled and the word error of all.
+    """
     with tempfile.TemporaryDirectory() as folder:
         arguments = []
         for number, (words, spans) in enumerate(pairs):
@@ -25,8 +33,7 @@ def word_error(tool: Path, pairs: Sequence[tuple[Path, list[Span]]]) -> str:
             rttm.write_text("".join(lines), encoding="utf-8")
             arguments += [words, rttm]
         printed = subprocess.check_output([sys.executable, tool, *arguments], text=True)
-    *each, silence, error = (float(line.split("\t")[1]) for line in printed.splitlines())
-    return f"word error {error:.2f}% (worst {max(each):.1f}%), silence labelled {silence:.1f}%"
+    return [float(line.split("\t")[1]) for line in printed.splitlines()]
 
 
 def diarization_error(pairs: Sequence[tuple[list[Span], list[Span]]]) -> str:
