@@ -1,6 +1,7 @@
 """Running a network on a GPU when there is one, and carrying on without it when it fails."""
 
 import copy
+import os
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -13,10 +14,18 @@ from processors.events import Notice
 Network = TypeVar("Network", bound=nn.Module)
 Result = TypeVar("Result")
 
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16", "LRU_CACHE_CAPACITY": "16"}
+"""oneDNN, and PyTorch's wrapper of it, each keep a compiled kernel for 1024 shapes of input.
+
+Speech comes in every length, so those would fill for hours. Both are read at the first convolution.
+"""
+
 
 def choose_device(device: Device) -> torch.device:
     """Also fixes the arithmetic: one CPU thread, and full float32 on a GPU."""
     torch.set_num_threads(1)
+    for variable, capacity in KERNEL_CACHES.items():
+        os.environ.setdefault(variable, capacity)
     if device == "cpu" or (device == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     torch.backends.cuda.matmul.allow_tf32 = False
