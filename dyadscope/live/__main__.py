@@ -11,7 +11,7 @@ from dyadscope.live.wire import Assignment, Serving
 
 
 def exit_with_host() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    os.read(lifeline, 1)
     try:
         if assignment.role == "server":
             uploads.remove_own(msgspec.json.decode(assignment.settings, type=Serving))
@@ -20,6 +20,9 @@ def exit_with_host() -> None:
 
 
 assignment = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
+# On Windows, SciPy's libraries hang as they load while a thread is reading standard input.
+lifeline = os.dup(0)
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 threading.Thread(target=exit_with_host, daemon=True).start()
 if assignment.role == "server":
     from dyadscope.live.server import serve

@@ -15,7 +15,9 @@ from processors.store.database import SessionStore
 from streamer.errors import DyadscopeError
 from streamer.events import Turn
 
-ENDING_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+ENDING_SIGNALS = [
+    s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+]
 
 
 def run(
