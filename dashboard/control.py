@@ -47,6 +47,8 @@ class Start(Control, frozen=True, kw_only=True):
     names: tuple[str, ...] = ()
     enrolment: tuple[str, ...] = ()
     """The saved voices of the first speakers."""
+    clips: tuple[bytes, ...] = ()
+    """By speaker, a voice for this session alone: float32 mono samples at 16 kHz, or nothing."""
     pair: tuple[int, int] | None = None
     """With three speakers, the one pair to measure; None measures all three."""
     channels: bool = False

@@ -22,7 +22,15 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 class Child:
     """One run of one process. It exits when its standard input closes, so it is never orphaned."""
 
-    def __init__(self, hub: Hub, role: str, settings: msgspec.Struct, *, session: str = "") -> None:
+    def __init__(
+        self,
+        hub: Hub,
+        role: str,
+        settings: msgspec.Struct,
+        *,
+        session: str = "",
+        clips: tuple[bytes, ...] = (),
+    ) -> None:
         self.name = f"{role}-{uuid.uuid4().hex[:8]}"
         self.ready = False
         self.warm = False
@@ -43,6 +51,7 @@ class Child:
             hub=hub.address,
             session=session,
             settings=msgspec.Raw(msgspec.json.encode(settings)),
+            clips=clips if role == "hearing" else (),
         )
         assert self._process.stdin
         self._process.stdin.write(msgspec.json.encode(assignment) + b"\n")

@@ -55,7 +55,9 @@ class Session:
         self._kept: kept_audio.KeptAudio | None = None
         self._links = {
             role: Link(
-                functools.partial(Child, hub, role, plan.settings, session=self._id),
+                functools.partial(
+                    Child, hub, role, plan.settings, session=self._id, clips=plan.request.clips
+                ),
                 sequence=past.next_sequence(role) if past else 0,
             )
             for role in wiring.PIPELINE

@@ -35,3 +35,5 @@ class Assignment(msgspec.Struct, frozen=True, kw_only=True):
     session: str
     settings: msgspec.Raw
     """As JSON: `Serving` for the server, `Settings` for the others."""
+    clips: tuple[bytes, ...] = ()
+    """For hearing, those of `Start`. They are no setting, since settings are stored."""

@@ -3,6 +3,7 @@
 import threading
 
 import msgspec
+import numpy as np
 import zmq
 
 from dyadscope.live.wire import CODEC, Assignment
@@ -26,7 +27,7 @@ def work(assignment: Assignment) -> None:
 
     settings = msgspec.json.decode(assignment.settings, type=Settings)
     try:
-        chain = Chain(_stages(assignment.role, settings))
+        chain = Chain(_stages(assignment.role, settings, assignment.clips))
         wanted = {kind.__name__ for stage in chain.stages for kind in stage.consumes}
         send(Message(verb="ready", text=sorted(wanted)))
         sequence = 0
@@ -47,12 +48,13 @@ def work(assignment: Assignment) -> None:
         threading.Event().wait()  # the host ends this process once it has read why
 
 
-def _stages(role: str, settings: Settings) -> list[Stage]:
+def _stages(role: str, settings: Settings, clips: tuple[bytes, ...]) -> list[Stage]:
     if role != "hearing":
         return PIPELINE[role](settings, NOTHING_GIVEN)
+    given = [np.frombuffer(clip, np.float32) for clip in clips]
     return [
         Takeover(
-            lambda clips: hearing.stages(settings.hearing, clips=clips),
+            lambda heard: hearing.stages(settings.hearing, clips=[*heard, *given[len(heard) :]]),
             by_voice=not settings.hearing.channels,
         )
     ]
