@@ -34,9 +34,9 @@ def run(*arguments, env=None, **options):
 class Running:
     """A command that serves the dashboard. As a context manager, it leaves no process behind."""
 
-    def __init__(self, *arguments, env=None, typed=""):
+    def __init__(self, *arguments, env=None, typed="", browser=False):
         self.process = psutil.Popen(
-            [COMMAND, *map(str, arguments), "--no-browser"],
+            [COMMAND, *map(str, arguments), *([] if browser else ["--no-browser"])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
