@@ -4,20 +4,14 @@ python -m benchmarks.page [--session FOLDER]
 """
 
 import argparse
-import json
 import math
-import shutil
-import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from playwright.sync_api import sync_playwright
-from websockets.sync.client import connect
 
+from benchmarks.chromium import HELPERS, new_tab
 from dyadscope import demo
 from processors.events import (
     Affect,
@@ -32,32 +26,14 @@ from processors.store.database import SessionStore
 from streamer.event import Event, to_samples
 from streamer.events import Stretch, Turn
 from streamer.takeover import shifted
-from tests.dashboard.browsing import LAPTOP
-from tests.dashboard.serving import client, store_session
-from tests.running import Running, run, until
+from tests.dashboard.serving import store_session
+from tests.running import Running, run
 
 HOURS = 3
 OPENINGS = 5
 FRAMES = 100
 ACTIONS = {"detail": ("a new turn", "zooming", "the cursor"), "glance": ("a new turn",)}
-FLAGS = (
-    "--headless",
-    "--no-sandbox",
-    "--disable-background-networking",
-    "--remote-debugging-port=0",
-)
 
-# A message posted from an animation frame arrives once that frame has been laid out and painted.
-HELPERS = """
-    const { charts } = await import(`${document.baseURI}static/plots/chart.js`);
-    const { feed } = await import(`${document.baseURI}static/feed.js`);
-    const frame = () => new Promise(requestAnimationFrame);
-    const painted = () => new Promise((resolve) => {
-        const { port1, port2 } = new MessageChannel();
-        port1.onmessage = resolve;
-        port2.postMessage(null);
-    });
-"""
 OPENED = f"""async () => {{
     {HELPERS}
     const shown = () => [...charts.values()].filter((chart) => chart.onScreen);
@@ -103,52 +79,17 @@ def lengthened(source: Path) -> Iterator[Event]:
     yield SessionEnded(time=copies * length, reason="finished")
 
 
-@contextmanager
-def bare_tab() -> Iterator[Callable[..., Any]]:
-    """Sends DevTools commands to a tab. Playwright would copy every websocket frame as well."""
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium") or playwright.chromium.executable_path
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        options = [*FLAGS, f"--user-data-dir={profile}", "about:blank"]
-        browser = subprocess.Popen([program, *options], stderr=subprocess.DEVNULL)
-        try:
-            announced = Path(profile, "DevToolsActivePort")
-            port = until(lambda: announced.exists() and announced.read_text().split())[0]
-            with client(f"http://127.0.0.1:{port}") as http:
-                tab = http.put("/json/new").json()
-            with connect(tab["webSocketDebuggerUrl"], proxy=None) as socket:
-
-                def command(method: str, **parameters: Any) -> Any:
-                    socket.send(json.dumps({"id": 1, "method": method, "params": parameters}))
-                    while "id" not in (answer := json.loads(socket.recv())):
-                        pass
-                    return answer["result"]
-
-                yield command
-        finally:
-            browser.terminate()
-            browser.wait()
-
-
 def measure(url: str) -> None:
-    with bare_tab() as command:
-
-        def call(function: str, argument: object = None) -> Any:
-            expression = f"({function})({json.dumps(argument)})"
-            options = {"awaitPromise": True, "returnByValue": True}
-            return command("Runtime.evaluate", expression=expression, **options)["result"]["value"]
-
-        command("Emulation.setDeviceMetricsOverride", **LAPTOP, deviceScaleFactor=1, mobile=False)
+    with new_tab() as tab:
         for view, actions in ACTIONS.items():
             openings = []
             for _ in range(OPENINGS):
-                command("Page.navigate", url=f"{url}#session/{view}/long")
-                until(lambda: call("() => document.readyState === 'complete'"))
-                openings.append(call(OPENED))
+                tab.open(f"{url}#session/{view}/long")
+                openings.append(tab.call(OPENED))
             print(f"{view} view")
             print(f"  opens in {np.median(openings):.0f} ms (median), {max(openings):.0f} at worst")
             for action in actions:
-                median, p95 = np.percentile(call(REDRAWN, [action, FRAMES]), [50, 95])
+                median, p95 = np.percentile(tab.call(REDRAWN, [action, FRAMES]), [50, 95])
                 print(f"  redraws for {action} in {median:.1f} ms (median), {p95:.1f} (p95)")
 
 

@@ -7,6 +7,7 @@ import argparse
 import itertools
 import json
 import random
+import sqlite3
 import tempfile
 import time
 import wave
@@ -16,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.live import INTERVIEW, delays_by_origin
+from benchmarks.live import INTERVIEW
 from benchmarks.watching import messages, usage, watch
 from dashboard.tail import HOST_KINDS
-from processors.store.database import SessionStore
+from processors.store.database import FILENAME, SessionStore
 from streamer.event import SAMPLE_RATE, to_samples, to_seconds
 from streamer.events import Turn
 from streamer.sources.file import read_clip
@@ -50,6 +51,13 @@ def come_and_go(url: str, seed: int) -> list[int]:
         time.sleep(chance.uniform(0, 20))
 
 
+def times_stored(folder: Path) -> list[float]:
+    """When each turn reached the session's file."""
+    with closing(sqlite3.connect(folder / FILENAME)) as database:
+        query = "SELECT stored_at FROM events WHERE kind = 'Turn' ORDER BY position"
+        return [stored_at for (stored_at,) in database.execute(query)]
+
+
 def soak(recording: Path, out: Path, *, speed: str) -> None:
     replay = Running("replay", recording, "--speed", speed, "--out", out, "--port", 0)
     with replay as app, ThreadPoolExecutor(VIEWERS + 1) as pool:
@@ -70,11 +78,14 @@ def soak(recording: Path, out: Path, *, speed: str) -> None:
     print(f"{seen.seconds / 60:.0f} minutes at {pace:.1f}× real time")
     print(f"  {whole} of {VIEWERS} viewers got all {len(expected)} events, once each and in order")
     minutes, gigabytes = np.transpose(memory)
-    early, late = np.interp(10, minutes, gigabytes), np.median(gigabytes[-10:])
-    print(f"  memory (PSS): {early:.2f} GB at ten minutes, {late:.2f} GB at the end")
-    delays = delays_by_origin(seen, app.folder)["the streamer closing the turn"]
-    first, *_, last = (1000 * np.percentile(part, 95) for part in np.array_split(delays, 9))
-    print(f"  turn closed to websocket, p95: {first:.0f} ms in the first ninth, {last:.0f} ms last")
+    early, late = (np.median(gigabytes[abs(minutes - at) < 3]) for at in (10, minutes[-1] - 3))
+    print(f"  memory (PSS): {early:.3f} GB around minute ten, {late:.3f} GB in the last minutes")
+    print("  by ninths:", *(f"{np.median(part):.3f}" for part in np.array_split(gigabytes, 9)))
+    closed = times_stored(app.folder)
+    delays = [1000 * (seen.last_measure[turn["id"]] - closed[turn["id"]]) for turn in seen.turns]
+    for name, share in (("median", 50), ("p95", 95)):
+        ninths = (f"{np.percentile(part, share):.0f}" for part in np.array_split(delays, 9))
+        print(f"  turn closed to websocket in ms, {name} by ninths:", *ninths)
 
 
 if __name__ == "__main__":

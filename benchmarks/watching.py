@@ -33,7 +33,7 @@ class Seen:
     audio_began: float = float("inf")
     """At normal speed, when the first sample was due: the earliest that any pulse implies."""
     seconds: float = 0.0
-    events: list[dict[str, Any]] = field(default_factory=list)
+    turns: list[dict[str, Any]] = field(default_factory=list)
     last_measure: dict[int, float] = field(default_factory=dict)
     """By turn, when the last of its measures arrived."""
 
@@ -44,7 +44,7 @@ def watch(app: Running) -> Seen:
     for message in messages(url):
         now = time.time()
         if message["kind"] == "Rows":
-            seen.events += message["events"]
+            seen.turns += [e for e in message["events"] if e["kind"] == "Turn"]
             seen.last_measure |= {
                 e["turn"]: now for e in message["events"] if e["kind"] in MEASURED
             }

@@ -12,7 +12,8 @@ from dashboard.control import Backend, HostState, Listen, Stored
 from streamer.event import Event
 from streamer.events import Activity, Audio, Level
 
-AUDIO_CHUNKS_KEPT = 20
+AUDIO_CHUNKS_KEPT = 50
+"""About two seconds."""
 
 
 class Viewer:

@@ -25,7 +25,8 @@ from streamer.sources.browser import BrowserInput
 from streamer.sources.microphone import Microphone
 from streamer.sources.replay import Replay
 
-TICK_SECONDS = 0.05
+TICK_SECONDS = 0.01
+"""The longest that sound waits in the source before it is passed on."""
 PULSE_SECONDS = 0.1
 SWEEP_SECONDS = 10
 SLEPT_AFTER_SECONDS = 30

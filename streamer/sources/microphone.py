@@ -12,7 +12,7 @@ import numpy as np
 from streamer.errors import DyadscopeError
 from streamer.sources.live import LiveInput
 
-CHUNK_SECONDS = 0.1
+CHUNK_SECONDS = 0.04
 RETRY_SECONDS = 1.0
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from streamer.event import SAMPLE_RATE
 from streamer.events import Audio
 
-SMALLEST_CHUNK = SAMPLE_RATE // 10
+SMALLEST_CHUNK = SAMPLE_RATE // 25
 LONGEST_CATCH_UP_SECONDS = 1.0
 
 

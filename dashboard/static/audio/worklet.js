@@ -1,6 +1,6 @@
 // Runs on the audio thread, and hands the page blocks of samples, channel after channel.
 
-const BLOCK_FRAMES = 4096;
+const BLOCK_FRAMES = 2048;
 const MOST_CHANNELS = 3;
 
 /** @param {Float32Array[]} channels @param {number} frames */
