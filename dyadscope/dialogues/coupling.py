@@ -52,22 +52,26 @@ def plant(
     *,
     scenario: Scenario,
     strength: float,
+    persistence: float = 0.0,
     cues: int = 3,
 ) -> Array:
     """Each turn's departure from its speaker's habit: standard normal, shape (turns, cues).
 
-    `strength` is the correlation between a coupled turn and the one before it. Cues are
-    independent of one another, and no voice resembles its own earlier turns except by drift.
+    `strength` is the correlation between a coupled turn and the one before it. `persistence` is
+    that between a voice's own successive turns, before any coupling. Cues are independent.
 
-    - "uncoupled": every turn is independent.
+    - "uncoupled": the voices are independent.
     - "follows": `FOLLOWER` follows whenever it responds to `LEADER`.
     - "halfway": the same, in the second half of the turns only.
     - "drift": all voices ride one slow wander, and nobody follows.
     - "third": the other two follow whenever they respond to `THIRD`, and never each other.
     """
     offsets = rng.standard_normal((len(speakers), cues))
+    for speaker in set(speakers):
+        own = np.equal(speakers, speaker)
+        offsets[own] = _wander(offsets[own], persistence)
     if scenario == "drift":
-        wander = _wander(len(speakers), cues, rng)
+        wander = _wander(rng.standard_normal(offsets.shape), np.exp(-1 / DRIFT_TURNS))
         return np.sqrt(strength) * wander + np.sqrt(1 - strength) * offsets
     for turn in following_turns(speakers, scenario):
         offsets[turn] = _blend(offsets[turn - 1], offsets[turn], strength)
@@ -85,10 +89,10 @@ def following_turns(speakers: Sequence[int], scenario: Scenario) -> list[int]:
     return [t for t in range(first, len(speakers)) if (speakers[t - 1], speakers[t]) in coupled]
 
 
-def _wander(turns: int, cues: int, rng: np.random.Generator) -> Array:
-    path = rng.standard_normal((turns, cues))
-    for turn in range(1, turns):
-        path[turn] = _blend(path[turn - 1], path[turn], np.exp(-1 / DRIFT_TURNS))
+def _wander(steps: Array, correlation: float) -> Array:
+    path = steps.copy()
+    for turn in range(1, len(path)):
+        path[turn] = _blend(path[turn - 1], path[turn], correlation)
     return path
 
 

@@ -27,7 +27,12 @@ _CUE_SPREADS = np.array([0.15, 3.0, 0.8])
 
 
 def build_words(
-    seed: int, *, scenario: Scenario = "uncoupled", strength: float = 0.0, exchanges: int = 150
+    seed: int,
+    *,
+    scenario: Scenario = "uncoupled",
+    strength: float = 0.0,
+    persistence: float = 0.0,
+    exchanges: int = 150,
 ) -> list[TurnWords]:
     """A first turn and `exchanges` replies, coupled as `coupling.plant` describes.
 
@@ -38,7 +43,14 @@ def build_words(
     """
     rng = np.random.default_rng(seed)
     speakers = turn_order(exchanges + 1, rng, voices=3 if scenario == "third" else 2)
-    offsets = plant(speakers, rng, scenario=scenario, strength=strength, cues=len(_CUES) + STYLES)
+    offsets = plant(
+        speakers,
+        rng,
+        scenario=scenario,
+        strength=strength,
+        persistence=persistence,
+        cues=len(_CUES) + STYLES,
+    )
     counts = np.ceil(WORDS_PER_SECOND * turn_seconds(len(speakers), rng)).astype(int)
     turn_of = np.repeat(np.arange(len(speakers)), counts)
     speaker_of = np.array(speakers)[turn_of]
