@@ -9,26 +9,31 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measures_common import print_table
-from processors.affect.em import improve, initialise
-from processors.affect.fhmm import Batch, FactorialHMM
+from processors.affect.em import PSEUDO_COUNT, VARIANCE_FLOOR, improve, initialise
+from processors.affect.fhmm import FactorialHMM
+from processors.affect.sequences import Batch
 from streamer.event import Array
 
 ITERATIONS = 10
 MEASURES = 8
-CASES = [(140, 40, 3), (140, 40, 5), (140, 40, 7), (10, 200, 5), (1, 5000, 5)]
-"""Sequences, their length, and states a chain. Lee et al. had 140 sequences a class."""
+SIZES = [(1, 10), (1, 100), (1, 1000), (1, 5000), (10, 200), (140, 40)]
+"""Sequences and their turns. A minute has about ten, and Lee et al. had 140 sequences a class."""
+STATES = (3, 5, 7)
 
 
 def speed() -> None:
     """CPU time on one thread for the same rounds of EM, from the same start."""
-    rows = []
-    for count, length, states in CASES:
-        ours, theirs = em_seconds(count, length, states)
-        times = [f"{1000 * spent / ITERATIONS:.1f} ms" for spent in (ours, theirs)]
-        rows.append(
-            [f"{count} × {length}", f"{states} × {states}", *times, f"{theirs / ours:.1f}×"]
-        )
-    print_table(["Sequences × turns", "States", "dyadscope", "hmmlearn", "Speed-up"], rows)
+
+    def cell(ours: float, theirs: float) -> str:
+        return f"{1000 * ours / ITERATIONS:.2f} ms, {theirs / ours:.1f}×"
+
+    print_table(
+        ["Sequences × turns", *(f"{states} × {states} states" for states in STATES)],
+        [
+            [f"{count} × {length}", *(cell(*em_seconds(count, length, n)) for n in STATES)]
+            for count, length in SIZES
+        ],
+    )
 
 
 def em_seconds(count: int, length: int, states: int) -> tuple[float, float]:
@@ -55,6 +60,10 @@ def _hmmlearn(start: FactorialHMM, sequences: Array) -> None:
         n_iter=ITERATIONS,
         tol=-np.inf,
         init_params="",
+        # Without priors, a state that a short sequence never visits becomes NaN.
+        means_weight=PSEUDO_COUNT,
+        transmat_prior=1 + PSEUDO_COUNT,
+        covars_prior=VARIANCE_FLOOR * np.eye(MEASURES),
         implementation="scaling",  # the faster of its two
     )
     peer.startprob_, peer.transmat_ = start.joint_initial, start.joint_transitions

@@ -5,7 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from processors.affect.fhmm import Batch, FactorialHMM, forward
+from processors.affect.fhmm import FactorialHMM
+from processors.affect.sequences import Batch, forward, log_likelihoods, smooth
 from streamer.event import Array
 
 VARIANCE_FLOOR = 1e-3
@@ -35,7 +36,7 @@ def fit(
         if held_out is None:
             score = total / len(batch.observations)
         else:
-            score = model.log_likelihoods(held_out).sum() / len(held_out.observations)
+            score = log_likelihoods(model, held_out).sum() / len(held_out.observations)
         if score < best_score + tolerance:
             return model if score > best_score else best
         best, best_score = model, score
@@ -76,17 +77,6 @@ def improve(model: FactorialHMM, batch: Batch) -> Iterator[tuple[FactorialHMM, f
         posteriors, moves = smooth(model, batch, beliefs, emissions / evidence[:, None])
         densities *= (posteriors / np.maximum(emissions, np.finfo(float).tiny))[:, None]
         model = _maximise(model, batch, densities, posteriors[batch.first].sum(axis=0), moves)
-
-
-def smooth(model: FactorialHMM, batch: Batch, beliefs: Array, ratios: Array) -> tuple[Array, Array]:
-    """Posteriors given whole sequences, and the expected count of each joint transition."""
-    future = np.ones_like(beliefs)
-    backwards = np.ascontiguousarray(model.joint_transitions.T)
-    for before, rows in reversed(batch.links):
-        ratios[rows] *= future[rows]
-        np.matmul(ratios[rows], backwards, out=future[before])
-    moves = model.joint_transitions * (beliefs[batch.previous].T @ ratios[batch.first.stop :])
-    return beliefs * future, moves
 
 
 def _maximise(

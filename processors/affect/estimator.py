@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from processors.affect import em
-from processors.affect.fhmm import Batch, FactorialHMM, forward
+from processors.affect.fhmm import FactorialHMM
+from processors.affect.sequences import Batch, forward, log_likelihoods, smooth
 from streamer.event import Array
 
 
@@ -80,7 +81,7 @@ class FHMM(_Estimator):
         """The log-likelihood of `X`, in its own units."""
         batch = self._batch(_split(X, lengths))
         rescaling = len(batch.observations) * np.log(self.scale_).sum()
-        return float(self.model_.log_likelihoods(batch).sum() - rescaling)
+        return float(log_likelihoods(self.model_, batch).sum() - rescaling)
 
     def filter(self, X: ArrayLike, lengths: Sequence[int] | None = None) -> Array:
         """Each state's probability given the samples so far: shape (samples, chains, states)."""
@@ -99,9 +100,8 @@ class FHMM(_Estimator):
         emissions = model.densities(batch.observations)[0].sum(axis=1)
         joint, evidence = forward(model, batch, emissions)
         if smoothed:
-            joint, _ = em.smooth(model, batch, joint, emissions / evidence[:, None])
-        as_given = joint[np.argsort(batch.sequence, kind="stable")]
-        return (as_given @ model.membership).reshape(-1, *model.initial.shape)
+            joint, _ = smooth(model, batch, joint, emissions / evidence[:, None])
+        return (joint[batch.as_given] @ model.membership).reshape(-1, *model.initial.shape)
 
 
 class FHMMClassifier(_Estimator):
@@ -125,7 +125,7 @@ class FHMMClassifier(_Estimator):
     def predict_proba(self, X: Sequence[ArrayLike]) -> Array:
         """Shape (sequences, classes). Not calibrated: long sequences give nearly 0 or 1."""
         batch = self._batch(_checked(X))
-        logs = np.column_stack([model.log_likelihoods(batch) for model in self.models_])
+        logs = np.column_stack([log_likelihoods(model, batch) for model in self.models_])
         return np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
 
     def predict(self, X: Sequence[ArrayLike]) -> Array:

@@ -5,10 +5,9 @@ one vector per chain. One chain is a plain HMM. Inference runs on the product of
 joint states are numbered with the last chain varying fastest.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import pairwise, product
+from functools import cache, cached_property, reduce
+from itertools import product
 
 import numpy as np
 
@@ -28,20 +27,22 @@ class FactorialHMM:
     covariance: Array
     """Shared by all states and components: shape (dimensions, dimensions)."""
 
-    @cached_property
+    @property
     def membership(self) -> Array:
         """One-hot chain states of each joint state: shape (joint states, chains × states)."""
-        chains, states = self.initial.shape
-        joint = np.array(list(product(range(states), repeat=chains)))
-        return np.eye(states)[joint].reshape(len(joint), -1)
+        return _membership(*self.initial.shape)
 
     @cached_property
     def joint_initial(self) -> Array:
-        return reduce(np.kron, self.initial)
+        return reduce(np.multiply.outer, self.initial).ravel()
 
     @cached_property
     def joint_transitions(self) -> Array:
-        return reduce(np.kron, self.transitions)
+        # The Kronecker product. On a short sequence, np.kron's overhead is a tenth of EM's time.
+        chains, states = self.initial.shape
+        pairs = reduce(np.multiply.outer, self.transitions)
+        sources_first = pairs.transpose(*range(0, 2 * chains, 2), *range(1, 2 * chains, 2))
+        return sources_first.reshape(states**chains, -1)
 
     @cached_property
     def means(self) -> Array:
@@ -68,7 +69,7 @@ class FactorialHMM:
         quadratic, linear, constant = self._log_density_terms
         logs = observations @ linear
         logs += constant
-        peaks = logs.max(axis=1)
+        peaks = logs[np.arange(len(logs)), logs.argmax(axis=1)]  # faster than max on short rows
         logs -= peaks[:, None]
         scaled = np.exp(logs, out=logs).reshape(len(observations), *self.mixture.shape)
         return scaled, peaks + np.einsum("nd,nd->n", observations @ quadratic, observations)
@@ -89,47 +90,10 @@ class FactorialHMM:
         posterior = share * joint / evidence[..., None] + (1 - share) * prior
         return posterior, np.log(evidence) + scales.reshape(leading)
 
-    def log_likelihoods(self, batch: "Batch") -> Array:
-        """log p(sequence) for each sequence of the batch, in the order given."""
-        densities, scales = self.densities(batch.observations)
-        _, evidence = forward(self, batch, densities.sum(axis=1))
-        return np.bincount(batch.sequence, weights=np.log(evidence) + scales)
 
-
-class Batch:
-    """Sequences of shape (length ≥ 1, dimensions), laid out to be filtered all at once.
-
-    Rows go by time step, longest sequence first, so those still running are always a prefix.
-    """
-
-    def __init__(self, sequences: Sequence[Array]) -> None:
-        lengths = np.array([len(sequence) for sequence in sequences])
-        sequence = np.repeat(np.arange(len(lengths)), lengths)
-        time = np.concatenate([np.arange(length) for length in lengths])
-        order = np.lexsort((-lengths[sequence], time))
-        running = np.bincount(time)
-        edges = [0, *np.cumsum(running).tolist()]
-
-        self.observations: Array = np.concatenate(sequences, dtype=float)[order]
-        self.sequence: Array = sequence[order]
-        """Which sequence each row belongs to."""
-        self.first = slice(0, edges[1])
-        self.links = [
-            (slice(before, before + end - start), slice(start, end))
-            for (before, _), (start, end) in pairwise(pairwise(edges))
-        ]
-        """For each later time step, the rows that lead into it and its own."""
-        self.previous: Array = np.arange(edges[1], edges[-1]) - np.repeat(running[:-1], running[1:])
-        """The row that precedes each row after `first`."""
-
-
-def forward(model: FactorialHMM, batch: Batch, emissions: Array) -> tuple[Array, Array]:
-    """Filtered posteriors (rows, joint states), and each row's probability given those before."""
-    beliefs = np.empty_like(emissions)
-    evidence = np.empty(len(emissions))
-    for before, rows in [(None, batch.first), *batch.links]:
-        prior = model.joint_initial if before is None else beliefs[before] @ model.joint_transitions
-        joint = prior * emissions[rows]
-        evidence[rows] = total = joint.sum(axis=1)
-        np.divide(joint, total[:, None], out=beliefs[rows])
-    return beliefs, evidence
+@cache
+def _membership(chains: int, states: int) -> Array:
+    joint = np.array(list(product(range(states), repeat=chains)))
+    membership = np.eye(states)[joint].reshape(len(joint), -1)
+    membership.flags.writeable = False
+    return membership

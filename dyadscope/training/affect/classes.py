@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from processors.affect.em import fit
-from processors.affect.fhmm import Batch, FactorialHMM
+from processors.affect.fhmm import FactorialHMM
+from processors.affect.sequences import Batch, log_likelihoods
 from processors.affect.tracker import Classifier, Tracker
 from streamer.event import Array
 
@@ -46,7 +47,7 @@ def fit_classes(
 def most_likely(models: dict[str, FactorialHMM], sequences: Sequence[Array]) -> Array:
     """The label of each whole sequence, with equal priors (Lee's equation 17)."""
     batch = Batch(sequences)
-    likelihoods = [model.log_likelihoods(batch) for model in models.values()]
+    likelihoods = [log_likelihoods(model, batch) for model in models.values()]
     return np.array(list(models))[np.argmax(likelihoods, axis=0)]
 
 

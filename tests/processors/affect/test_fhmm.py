@@ -1,11 +1,20 @@
+from dataclasses import replace
 from itertools import islice, pairwise, permutations, product
 
 import numpy as np
 import pytest
+from hmmlearn.hmm import GaussianHMM
 from scipy.stats import multivariate_normal
 
+from processors.affect import sequences as passes
 from processors.affect.em import fit, improve, initialise
-from processors.affect.fhmm import Batch, FactorialHMM
+from processors.affect.fhmm import FactorialHMM
+from processors.affect.sequences import Batch, log_likelihoods
+
+
+@pytest.fixture(params=[0, np.inf], ids=["stepping together", "solving each"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(passes, "WORTH_A_STEP", request.param)
 
 
 def random_model(generator, chains, states, components, dimensions=2):
@@ -54,7 +63,7 @@ def sample(model, length, generator):
 
 
 @pytest.mark.parametrize("shape", [(1, 4, 1), (1, 3, 3), (2, 2, 2), (2, 3, 1), (3, 2, 2)])
-def test_filtering_equals_enumeration(shape):
+def test_filtering_equals_enumeration(shape, either_way):
     generator = np.random.default_rng(shape)
     model = random_model(generator, *shape)
     observations = 2 * generator.normal(size=(3, 2))
@@ -70,11 +79,11 @@ def test_filtering_equals_enumeration(shape):
 
     ragged = Batch([observations[:length] for length in (2, 1, 3, 2)])
     np.testing.assert_allclose(
-        model.log_likelihoods(ragged), np.take(expected_totals, [1, 0, 2, 1])
+        log_likelihoods(model, ragged), np.take(expected_totals, [1, 0, 2, 1])
     )
 
 
-def test_an_em_step_counts_transitions_as_enumeration_does():
+def test_an_em_step_counts_transitions_as_enumeration_does(either_way):
     generator = np.random.default_rng(0)
     model = random_model(generator, 2, 2, 2)
     sequences = [generator.normal(size=(length, 2)) for length in (3, 1, 4)]
@@ -90,6 +99,28 @@ def test_an_em_step_counts_transitions_as_enumeration_does():
     _, (updated, _) = islice(improve(model, Batch(sequences)), 2)
     np.testing.assert_allclose(updated.initial, starts / 3, atol=1e-7)
     np.testing.assert_allclose(updated.transitions, moves / moves.sum(2, keepdims=True), atol=1e-7)
+
+
+@pytest.mark.parametrize("surprising", [False, True])
+def test_long_sequences_agree_with_hmmlearn_in_logarithms(surprising, either_way):
+    generator = np.random.default_rng(4)
+    model, spread = random_model(generator, 2, 3, 1), 2
+    if surprising:  # every step breaks a near certainty, so a block's product would underflow
+        stay = np.tile(np.eye(3) * (1 - 3e-12) + 1e-12, (2, 1, 1))
+        model, spread = replace(model, transitions=stay), 2000
+    lengths = [passes.BLOCK, 2 * passes.BLOCK + 1, 1, 50]
+    sequences = [spread * generator.normal(size=(length, 2)) for length in lengths]
+    peer = GaussianHMM(9, covariance_type="tied", implementation="log")
+    peer.startprob_, peer.transmat_ = model.joint_initial, model.joint_transitions
+    peer.means_, peer.covars_ = model.means[0], model.covariance
+
+    batch = Batch(sequences)
+    np.testing.assert_allclose(log_likelihoods(model, batch), [*map(peer.score, sequences)], 1e-11)
+    emissions = model.densities(batch.observations)[0].sum(axis=1)
+    beliefs, evidence = passes.forward(model, batch, emissions)
+    posteriors, _ = passes.smooth(model, batch, beliefs, emissions / evidence[:, None])
+    expected = peer.predict_proba(np.concatenate(sequences), lengths)
+    np.testing.assert_allclose(posteriors[batch.as_given], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -118,7 +149,7 @@ def test_em_recovers_planted_chains():
     )
     batch = Batch([sample(planted, 80, generator) for _ in range(40)])
     fits = [fit(batch, chains=2, states=3, components=1, seed=seed) for seed in range(5)]
-    found = max(fits, key=lambda model: model.log_likelihoods(batch).sum())
+    found = max(fits, key=lambda model: log_likelihoods(model, batch).sum())
 
     # States and chains may come back in any order; the joint states must match one to one.
     order = np.linalg.norm(planted.means[0][:, None] - found.means[0], axis=2).argmin(axis=1)
@@ -139,7 +170,7 @@ def test_em_recovers_a_planted_mixture():
     )
     batch = Batch([sample(planted, 100, generator) for _ in range(20)])
     fits = [fit(batch, chains=1, states=2, components=2, seed=seed) for seed in range(5)]
-    found = max(fits, key=lambda model: model.log_likelihoods(batch).sum())
+    found = max(fits, key=lambda model: log_likelihoods(model, batch).sum())
 
     def table(model):
         return np.column_stack([model.means.reshape(4, 2), model.mixture.ravel()])
@@ -155,7 +186,7 @@ def test_early_stopping_protects_held_out_likelihood():
     train, held_out, test = (Batch(list(generator.normal(size=(4, 20, 3)))) for _ in range(3))
     shape = {"chains": 2, "states": 6, "components": 3, "seed": 0}
     stopped, overfitted = fit(train, **shape, held_out=held_out), fit(train, **shape)
-    assert stopped.log_likelihoods(test).sum() > overfitted.log_likelihoods(test).sum() + 50
+    assert log_likelihoods(stopped, test).sum() > log_likelihoods(overfitted, test).sum() + 50
 
 
 def test_a_wild_observation_leaves_the_filter_finite():
