@@ -3,3 +3,10 @@
 
 class DyadscopeError(Exception):
     """Something the user can put right. The message names the cause and the remedy."""
+
+
+def missing_extra(purpose: str, extra: str) -> DyadscopeError:
+    return DyadscopeError(
+        f"{purpose} needs the {extra} extra. Install dyadscope again with it, as in "
+        f'pip install ".[{extra}]".'
+    )
