@@ -1,5 +1,6 @@
 """The `dyadscope` command."""
 
+import io
 import sys
 
 import typer
@@ -48,6 +49,9 @@ def default(context: typer.Context) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Sent to a file, Windows' output is in a code page that lacks most names and signs.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except DyadscopeError as error:

@@ -96,11 +96,15 @@ def _read(config: str | Path) -> Settings:
     if not path.is_file():
         raise DyadscopeError(f"{config} is neither a file nor a preset ({', '.join(presets)}).")
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise DyadscopeError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, OSError) as error:
-        raise DyadscopeError(f"{path} cannot be read as TOML: {error}.") from error
+    except OSError as error:
+        raise DyadscopeError(f"Cannot read {path}: {error.strerror}.") from error
+    except tomllib.TOMLDecodeError as error:
+        advice = " Put a path with backslashes in single quotes." if "\\" in text else ""
+        raise DyadscopeError(f"{path} cannot be read as TOML: {error}.{advice}") from error
     return _convert(table, str(path))
 
 

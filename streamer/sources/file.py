@@ -75,6 +75,8 @@ class Recording:
             raise DyadscopeError(f"{self.path} is over {LONGEST_HOURS} hours long. Split it first.")
 
     def _open(self) -> av.container.InputContainer:
+        if self.path.is_dir():
+            raise DyadscopeError(f"{self.path} is a folder. Name one recording in it.")
         if not self.path.is_file():
             raise DyadscopeError(f"There is no file at {self.path}.")
         if self.path.stat().st_size == 0:

@@ -42,6 +42,7 @@ def test_options_override_the_file():
         ('[affect]\nenabled = "no"', "Expected `bool`.*affect.enabled"),
         ("[hearing]\nvoices = 9", "<= 3.*hearing.voices"),
         ("[hearing", "cannot be read as TOML"),
+        ('[hearing]\nenrolment = ["C:\\Users\\a.wav"]', "single quotes"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):

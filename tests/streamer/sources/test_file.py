@@ -54,6 +54,11 @@ def test_a_name_is_only_a_name(tmp_path, monkeypatch, name):
     assert len(read_clip((tmp_path / name).relative_to(tmp_path))) == 32_000
 
 
+def test_a_folder_is_called_one(tmp_path):
+    with pytest.raises(DyadscopeError, match="is a folder"):
+        Recording(tmp_path)
+
+
 def test_tags_in_an_old_encoding_do_not_matter(tmp_path):
     path = write_wav(tmp_path / "a.wav", tone(16_000))
     tags = b"LIST\x12\0\0\0INFOINAM\x06\0\0\0caf\xe9\0\0"

@@ -1,0 +1,13 @@
+import numpy as np
+
+from streamer import profiles
+from streamer.settings import HearingSettings
+from tests.running import run
+
+
+def test_output_in_a_windows_code_page_survives_any_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    profiles.keep("李", np.ones(4), HearingSettings())
+    result = run("voices", env={"PYTHONIOENCODING": "cp1252"})
+    assert result.returncode == 0, result.stderr
+    assert "\\u674e" in result.stdout
