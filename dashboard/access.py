@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+LOOPBACK = ("127.0.0.1", "localhost")
+"""The names under which only this computer reaches the server."""
+
 
 @dataclass(frozen=True)
 class Pass:

@@ -3,9 +3,8 @@
 from fastapi import APIRouter, Depends, HTTPException, Request
 
 from dashboard import limits
+from dashboard.access import LOOPBACK
 from dashboard.routes.common import Body, Folder, Name, TheHub, host_only
-
-LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 router = APIRouter(prefix="/api", dependencies=[Depends(host_only)])
 
@@ -28,7 +27,7 @@ async def invite(body: Invitation, folder: Folder, hub: TheHub, request: Request
     observer = hub.passes.invite(body.name, folder.name, hears=body.hears)
     hub.notify()
     hosts = [request.headers["host"], *request.app.state.hosts]
-    outside = [host for host in hosts if host.rpartition(":")[0] not in LOOPBACK]
+    outside = [host for host in hosts if host.partition(":")[0] not in LOOPBACK]
     scheme = "https" if request.app.state.secure else "http"
     link = f"{scheme}://{(outside or hosts)[0]}/?token={observer.token}"
     return Link(link=link, local=not outside)

@@ -86,7 +86,12 @@ def replay(
     exit: Exit = False,
 ) -> None:
     """Play a recording through the live pipeline."""
-    request = {"source": "file", "path": str(file.expanduser()), "speed": _speed(speed)}
+    if (file := file.expanduser()).is_dir():
+        raise DyadscopeError(
+            f"{file} is a folder, and replay takes one recording. `dyadscope analyze` takes a "
+            "folder of recordings, and `dyadscope serve --out` a folder of past sessions."
+        )
+    request = {"source": "file", "path": str(file), "speed": _speed(speed)}
     settings = _settings(
         config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
     )
@@ -119,9 +124,10 @@ def serve(
     key: Annotated[Path | None, Option(help="The certificate's private key, as PEM.")] = None,
 ) -> None:
     """Open the dashboard, to start a session there or look at past ones."""
+    from dashboard.access import LOOPBACK
     from dyadscope.wiring import model_files
 
-    if host not in ("127.0.0.1", "localhost") and not certificate:
+    if host not in LOOPBACK and not certificate:
         raise DyadscopeError("Serving beyond this computer needs TLS: add --certificate and --key.")
     if _is_wildcard(host):
         raise DyadscopeError("Give --host the name or address that observers will open.")

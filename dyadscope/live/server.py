@@ -13,6 +13,7 @@ import uvicorn
 import zmq
 import zmq.asyncio
 
+from dashboard.access import LOOPBACK
 from dashboard.app import create_app
 from dashboard.limits import MESSAGE_BYTES
 from dyadscope.live.wire import CODEC, Assignment, Serving
@@ -23,7 +24,6 @@ from streamer.event import Event
 from streamer.sources.microphone import input_devices
 
 USUAL_PORT = 8642
-LOOPBACK = ("127.0.0.1", "localhost")
 
 
 class BusBackend:

@@ -14,6 +14,8 @@ from streamer.sources.live import LiveInput
 
 CHUNK_SECONDS = 0.04
 RETRY_SECONDS = 1.0
+MME_NAME_LENGTH = 31
+"""Windows' oldest audio interface cuts a device's name off here."""
 
 
 class Device(NamedTuple):
@@ -39,6 +41,8 @@ def choose(devices: list[Device], wanted: str | None) -> Device:
     matches = exact or [device for device in devices if wanted.casefold() in device.name.casefold()]
     # Windows lists one device once for each of its audio interfaces.
     names = list(dict.fromkeys(device.name for device in matches or devices))
+    cut_off = {name[:MME_NAME_LENGTH] for name in names if len(name) > MME_NAME_LENGTH}
+    names = [name for name in names if name not in cut_off]
     if not matches:
         raise DyadscopeError(f"No microphone's name contains {wanted!r}: {', '.join(names)}.")
     if len(names) > 1:
@@ -147,7 +151,7 @@ def _portaudio() -> Iterator[Any]:
     except ImportError as error:
         raise DyadscopeError(
             "No microphone can be opened without PyAudio. Use --device browser, which needs "
-            'nothing more, or install PortAudio and then run pip install ".[microphone]".'
+            "nothing more, or install PortAudio and then run pip install pyaudio."
         ) from error
     with _drivers_silenced():
         portaudio = pyaudio.PyAudio()

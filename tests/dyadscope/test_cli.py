@@ -11,3 +11,9 @@ def test_output_in_a_windows_code_page_survives_any_name(tmp_path, monkeypatch):
     result = run("voices", env={"PYTHONIOENCODING": "cp1252"})
     assert result.returncode == 0, result.stderr
     assert "\\u674e" in result.stdout
+
+
+def test_replaying_a_folder_points_to_the_commands_that_take_one(tmp_path):
+    result = run("replay", tmp_path, "--no-browser")
+    assert result.returncode == 1
+    assert "is a folder" in result.stderr and "dyadscope analyze" in result.stderr

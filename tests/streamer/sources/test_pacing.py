@@ -114,6 +114,12 @@ def test_a_device_is_chosen_by_part_of_its_name(wanted, number):
     assert choose(DEVICES, wanted).number == number
 
 
+def test_a_device_that_windows_lists_three_times_is_one_device():
+    name = "Microphone (Yeti Stereo Microphone)"
+    listed = [Device(n, each, 2, 48_000, False) for n, each in enumerate([name[:31], name, name])]
+    assert choose(listed, "yeti").number == 0
+
+
 @pytest.mark.parametrize(("wanted", "message"), [("usb", "fits several"), ("Zoom", "Built-in")])
 def test_an_unclear_name_lists_the_choices(wanted, message):
     with pytest.raises(DyadscopeError, match=message):
