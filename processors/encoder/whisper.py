@@ -55,14 +55,23 @@ class WhisperEncoder(Encoder):
         return outputs
 
 
+class _Linear(nn.Linear):
+    """Multiplies with oneDNN where PyTorch has it: on AMD processors, twice as fast as MKL."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        if hidden.is_cpu and torch.backends.mkldnn.is_available():
+            return super().forward(hidden.to_mkldnn()).to_dense()
+        return super().forward(hidden)
+
+
 class _SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.q_proj = nn.Linear(width, width)
-        self.k_proj = nn.Linear(width, width, bias=False)
-        self.v_proj = nn.Linear(width, width)
-        self.out_proj = nn.Linear(width, width)
+        self.q_proj = _Linear(width, width)
+        self.k_proj = _Linear(width, width, bias=False)
+        self.v_proj = _Linear(width, width)
+        self.out_proj = _Linear(width, width)
 
     def forward(self, hidden: Tensor) -> Tensor:
         query, key, value = (
@@ -79,8 +88,8 @@ class _Block(nn.Module):
         self.self_attn_layer_norm = nn.LayerNorm(width)
         self.self_attn = _SelfAttention(width, heads)
         self.final_layer_norm = nn.LayerNorm(width)
-        self.fc1 = nn.Linear(width, inner)
-        self.fc2 = nn.Linear(inner, width)
+        self.fc1 = _Linear(width, inner)
+        self.fc2 = _Linear(inner, width)
 
     def forward(self, hidden: Tensor) -> Tensor:
         hidden = hidden + self.self_attn(self.self_attn_layer_norm(hidden))

@@ -62,6 +62,13 @@ def test_a_shallow_whisper_gives_the_same_early_layers(whisper):
     assert torch.equal(shallow(clip)[1], whisper(clip)[1])
 
 
+def test_a_build_without_onednn_gives_the_same_layers(whisper, monkeypatch):
+    clip = torch.from_numpy(sound(1))
+    expected = [layer[None] for layer in whisper(clip)]
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    assert_same_layers(whisper(clip), expected)
+
+
 def test_loudness_stays_audible(whisper):
     clip = torch.from_numpy(sound(1))
     shift = whisper.log_mel(clip) - whisper.log_mel(clip / 10)
