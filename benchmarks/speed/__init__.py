@@ -1,0 +1,1 @@
+"""The rows of `python -m benchmarks`: dyadscope beside its peers, and against its targets."""

@@ -1,0 +1,23 @@
+"""Senko with its defaults for a CPU, which are its fastest settings.
+
+`--long` adds Senko's own warm-up. That mostly compiles the clustering for recordings of 20 minutes
+or more, so it would only lengthen the start-up for a shorter one.
+"""
+
+import os
+import sys
+
+import senko
+
+from benchmarks.speed.workers import Span, serve
+
+diarizer = senko.Diarizer(device="cpu", warmup="--long" in sys.argv)
+diarizer.logical_cores = int(os.environ["OMP_NUM_THREADS"])  # or it takes every core there is
+
+
+def diarize(path: str) -> list[Span]:
+    found = diarizer.diarize(path) or {"raw_segments": []}
+    return [(float(s["start"]), float(s["end"]), s["speaker"]) for s in found["raw_segments"]]
+
+
+serve(diarize)
