@@ -34,7 +34,7 @@ def run(*arguments, env=None, **options):
 class Running:
     """A command that serves the dashboard. As a context manager, it leaves no process behind."""
 
-    def __init__(self, *arguments, env=None, typed="", browser=False):
+    def __init__(self, *arguments, env=None, typed="", browser=False, **options):
         self.process = psutil.Popen(
             [COMMAND, *map(str, arguments), *([] if browser else ["--no-browser"])],
             stdin=subprocess.PIPE,
@@ -43,6 +43,7 @@ class Running:
             text=True,
             env=os.environ | (env or {}),
             start_new_session=True,
+            **options,
         )
         with self.process.stdin:
             self.process.stdin.write(typed)

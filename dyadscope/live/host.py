@@ -80,11 +80,11 @@ class Host:
 
     def end(self, reason: Literal["finished", "stopped", "failed"], why: str | None = None) -> None:
         """Close the session now, and write its files."""
-        from dyadscope.files import write_files
-
         session, self.session = self.session, None
         if not session:
             return
+        from dyadscope.files import write_files
+
         why = why or session.trouble
         try:
             if reason == "failed" and why:
@@ -187,7 +187,7 @@ class Host:
 
     def _refuse(self, event: Event, why: str) -> None:
         if isinstance(event, control.Start) and event.upload and event.path:
-            Path(event.path).unlink(missing_ok=True)
+            uploads.remove(Path(event.path))
             why = why.replace(event.path, event.title or "That file")
         if not self.session:
             self.state = HostState(phase="failed", message=why)

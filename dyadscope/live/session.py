@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dyadscope import wiring
-from dyadscope.live import kept_audio
+from dyadscope.live import kept_audio, uploads
 from dyadscope.live.child import Child
 from dyadscope.live.link import Link
 from dyadscope.live.log import Log
@@ -128,7 +128,7 @@ class Session:
     def close(self, reason: Literal["finished", "stopped", "failed"]) -> None:
         with contextlib.ExitStack() as closing:
             if self.plan.upload:
-                closing.callback(self.plan.upload.unlink, missing_ok=True)
+                closing.callback(uploads.remove, self.plan.upload)
             if self._log:
                 closing.callback(self._log.store.close)
             if self._kept:

@@ -12,10 +12,16 @@ from dyadscope.live.wire import Serving
 ABANDONED_AFTER_SECONDS = 60
 
 
+def remove(path: Path) -> None:
+    """Windows cannot delete a file that a page is still playing. A later sweep then does."""
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
 def remove_own(serving: Serving) -> None:
     """Delete what this run's server has received, whole or in part."""
     for path in Path(serving.sessions, UPLOADS_FOLDER).glob(f"{Passes(serving.token).host.id}*"):
-        path.unlink(missing_ok=True)
+        remove(path)
 
 
 def sweep(sessions: Path, *, in_use: Path | None) -> None:
@@ -25,4 +31,4 @@ def sweep(sessions: Path, *, in_use: Path | None) -> None:
             os.utime(in_use)
         for path in (sessions / UPLOADS_FOLDER).iterdir():
             if time.time() - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                path.unlink()
+                remove(path)

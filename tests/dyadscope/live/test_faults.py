@@ -1,6 +1,7 @@
 """Processes are killed, frozen and interrupted in the middle of a replay."""
 
 import signal
+import time
 from contextlib import ExitStack
 
 import psutil
@@ -13,6 +14,11 @@ from tests.dyadscope.live.results import results, stored, stored_so_far
 from tests.running import Running, run, until
 
 FILES = {"session.db", "turns.rttm", "turns.csv", "words.csv", "measures.csv", "affect.csv"}
+IMPATIENT = {"DYADSCOPE_HUNG_AFTER": "5"}
+
+each_fault = pytest.mark.parametrize(
+    "fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"]
+)
 
 
 def replaying(clip, out, *, turns, env=None):
@@ -37,11 +43,11 @@ def gone(processes):
     return all(map(ended, processes))
 
 
-@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@each_fault
 def test_processors_and_the_server_come_back_and_nothing_differs(
     demo_clip, undisturbed, tmp_path, fault
 ):
-    with replaying(demo_clip, tmp_path, turns=5, env={"DYADSCOPE_HUNG_AFTER": "10"}) as app:
+    with replaying(demo_clip, tmp_path, turns=5, env=IMPATIENT) as app:
         for child in [app.child(role) for role in ("server", "acoustic", "neural")]:
             child.send_signal(fault)
         assert app.wait() == 0, app.output
@@ -49,11 +55,12 @@ def test_processors_and_the_server_come_back_and_nothing_differs(
     assert sum("was restarted" in notice.text for notice in stored(app.folder, Notice)) == 3
 
 
+@each_fault
 def test_hearing_comes_back_after_a_marked_gap_and_knows_the_voices(
-    demo_clip, undisturbed, tmp_path
+    demo_clip, undisturbed, tmp_path, fault
 ):
-    with replaying(demo_clip, tmp_path, turns=8) as app:
-        app.child("hearing").kill()
+    with replaying(demo_clip, tmp_path, turns=8, env=IMPATIENT) as app:
+        app.child("hearing").send_signal(fault)
         assert app.wait() == 0, app.output
     began, ended = [h for h in stored(app.folder, Health) if h.condition == "interrupted"]
     assert 0 <= ended.time - began.time < to_samples(6)
@@ -66,6 +73,16 @@ def test_hearing_comes_back_after_a_marked_gap_and_knows_the_voices(
         middle = (turn.start + turn.end) / 2
         twin = min(stored(undisturbed, Turn), key=lambda t: abs((t.start + t.end) / 2 - middle))
         assert turn.speaker == twin.speaker
+
+
+def test_a_frozen_host_carries_on_when_it_thaws(demo_clip, undisturbed, tmp_path):
+    with replaying(demo_clip, tmp_path, turns=5, env=IMPATIENT) as app:
+        app.process.suspend()
+        time.sleep(6)  # long enough to blame the others, if it counted the time that it lost
+        app.process.resume()
+        assert app.wait() == 0, app.output
+    assert results(stored(app.folder)) == results(stored(undisturbed))
+    assert not stored(app.folder, Notice)
 
 
 def test_ctrl_c_saves_the_session_and_leaves_no_process(demo_clip, tmp_path):
