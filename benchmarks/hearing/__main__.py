@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.hearing import endurance
 from benchmarks.hearing.cases import SETS, Case
 from benchmarks.hearing.scores import diarization_error, first_is_first, word_error
-from benchmarks.hearing.systems import Result, Senko, ours
+from benchmarks.hearing.senko_peer import Senko
+from benchmarks.hearing.systems import Result, ours
 from streamer.event import Array, to_seconds
 from streamer.settings import DEFAULT_ENCODER, HearingSettings
 
@@ -23,7 +24,7 @@ USUAL_DELAY = 1.5
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Of: {', '.join(PARTS)}.")] = None,
     data: Path = Path("../shared/data"),
-    senko: Annotated[Path | None, typer.Option(help="A Python with Senko installed.")] = None,
+    senko: Annotated[bool, typer.Option(help="Also run Senko, installing it once.")] = False,
     only: Annotated[str | None, typer.Option(help="One of live, analyze and senko.")] = None,
     encoder: str = DEFAULT_ENCODER,
     told: Annotated[bool, typer.Option(help="Say how many speak, as --speakers does.")] = False,
@@ -32,7 +33,7 @@ def main(
     if unknown := set(parts or ()) - set(PARTS):
         raise typer.BadParameter(f"there is no part {unknown.pop()}")
     with ExitStack() as stack, threadpool_limits(1):
-        peer = stack.enter_context(closing(Senko(senko))) if senko else None
+        peer = stack.enter_context(closing(Senko())) if senko else None
         for part in parts or PARTS:
             print(part, flush=True)
             settings = HearingSettings(encoder=encoder)

@@ -1,21 +1,31 @@
-"""Run by Senko's own Python: a path to samples in on each line, its spans and times out."""
+"""Senko, as a function from samples to who spoke when."""
 
 import json
-import os
-import sys
-import time
-from contextlib import redirect_stdout
+import subprocess
+import tempfile
+from pathlib import Path
 
-import numpy as np
-import senko
+from benchmarks.hearing.systems import Result
+from benchmarks.speed.programs import launch
+from streamer.event import Array
+from tests.running import write_wav
 
-with redirect_stdout(sys.stderr):
-    diarizer = senko.Diarizer(device="cpu")
-diarizer.logical_cores = int(os.environ.get("OMP_NUM_THREADS", diarizer.logical_cores))
-for line in sys.stdin:
-    samples = np.load(line.strip()).clip(-1, 1)  # a decoded MP3 overshoots, which Senko refuses
-    cpu, wall = time.process_time(), time.perf_counter()
-    with redirect_stdout(sys.stderr):
-        found = diarizer.diarize_samples(samples) or {"raw_segments": []}
-    spans = [(float(s["start"]), float(s["end"]), s["speaker"]) for s in found["raw_segments"]]
-    print(json.dumps([spans, time.process_time() - cpu, time.perf_counter() - wall]), flush=True)
+
+class Senko:
+    """In its own environment, on one thread, loaded and warmed up before anything is timed."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            **launch("senko", "--long", threads=1), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+
+    def __call__(self, samples: Array) -> Result:
+        assert self._process.stdin and self._process.stdout
+        with tempfile.TemporaryDirectory() as folder:
+            path = write_wav(Path(folder) / "samples.wav", samples)
+            print(path, file=self._process.stdin, flush=True)
+            spans, cpu, wall = json.loads(self._process.stdout.readline())
+        return Result([tuple(span) for span in spans], cpu, wall, [])
+
+    def close(self) -> None:
+        self._process.communicate()
