@@ -13,6 +13,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 from scipy.io import wavfile
+from typer.testing import CliRunner
+
+from dyadscope.cli import app
 
 COMMAND = str(Path(sys.executable).with_name("dyadscope"))
 PATIENCE = 600
@@ -29,6 +32,13 @@ def run(*arguments, env=None, **options):
         env=os.environ | (env or {}),
         **options,
     )
+
+
+def run_here(*arguments):
+    """Run a command that succeeds in this process, which spares loading the libraries again."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
 
 
 class Running:

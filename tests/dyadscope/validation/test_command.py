@@ -4,7 +4,7 @@ import shutil
 
 from dyadscope import demo
 from tests.dyadscope.validation.corpora import table, write_manifest
-from tests.running import run
+from tests.running import run, run_here
 
 
 def test_recordings_are_analysed_once_and_real_turns_are_told_from_shuffled(tmp_path):
@@ -12,7 +12,7 @@ def test_recordings_are_analysed_once_and_real_turns_are_told_from_shuffled(tmp_
     start, people = demo.following_starts(), {"counsellor_id": "a", "client_id": "b"}
     rows = [{"path": "demo.opus", "turns": demo.TURNS, "start": start} | people]
     manifest, out = write_manifest(tmp_path / "manifest.csv", rows), tmp_path / "out"
-    first = run("validate", manifest, "--out", out)
+    first = run_here("validate", manifest, "--out", out)
     assert first.stdout == f"Saved: {out / 'validation' / 'validation.html'}\n", first.stderr
     assert table(out / "validation", "corpus")[0]["roles"] == "settled"
     rows = table(out / "validation", "shuffled")
@@ -20,12 +20,12 @@ def test_recordings_are_analysed_once_and_real_turns_are_told_from_shuffled(tmp_
     assert rows[0]["accuracy"] > 0.9
 
     # What `analyze` writes is enough, even once the recording has gone.
-    assert "0 of 1 recordings to analyse" in run("analyze", manifest, "--out", out).stderr
+    assert "0 of 1 recordings to analyse" in run_here("analyze", manifest, "--out", out).stderr
     recording.unlink()
-    assert run("validate", out).stdout == first.stdout
+    assert run_here("validate", out).stdout == first.stdout
     assert table(out / "validation", "shuffled") == rows
 
-    assert run("validate", out, "--seed", 1).returncode == 0
+    run_here("validate", out, "--seed", 1)
     page = (out / "validation" / "validation.html").read_text("utf-8")
     assert "Not run. No recording could be used. There is no file at" in page
 
