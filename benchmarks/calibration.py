@@ -5,6 +5,7 @@ Run `python -m benchmarks.calibration --help`. The nulls were fitted on other se
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -34,9 +35,13 @@ app = typer.Typer(help=__doc__, add_completion=False)
 
 
 @app.command()
-def false_alarms(dialogues: int = 1000, live: bool = True) -> None:
-    """How often each measure passes its limits in uncoupled dialogues of about ten minutes."""
-    _print_alarms((build_words(n, exchanges=TEN_MINUTES) for n in range(dialogues)), live=live)
+def false_alarms(dialogues: int = 1000, persistence: float = 0.0, live: bool = True) -> None:
+    """How often each measure passes its limits in uncoupled dialogues of about ten minutes.
+
+    `persistence` is the correlation between each voice's own successive turns.
+    """
+    build = partial(build_words, persistence=persistence, exchanges=TEN_MINUTES)
+    _print_alarms(map(build, range(dialogues)), live=live)
 
 
 @app.command()
@@ -47,11 +52,12 @@ def drift(dialogues: int = 60, strength: float = 0.4) -> None:
 
 
 @app.command()
-def power(dialogues: int = 60) -> None:
+def power(dialogues: int = 60, persistence: float = 0.0) -> None:
     """How often the session test finds planted following, by strength and number of exchanges."""
     found = defaultdict(list)
+    build = partial(build_words, scenario="follows", persistence=persistence)
     for strength, seed in product(STRENGTHS, range(dialogues)):
-        turns = build_words(seed, scenario="follows", strength=strength, exchanges=max(LENGTHS))
+        turns = build(seed, strength=strength, exchanges=max(LENGTHS))
         reports = measured(turns)
         # A live value depends on the past alone, so a dialogue's start is a shorter dialogue.
         for length in LENGTHS:
@@ -67,7 +73,7 @@ def power(dialogues: int = 60) -> None:
 
 
 @app.command()
-def follower(dialogues: int = 300) -> None:
+def follower(dialogues: int = 300, persistence: float = 0.0) -> None:
     """How often B is said to follow A, and A to follow B. Where anyone follows, it is B."""
     plans: list[tuple[Scenario, float, int]] = [
         *(("follows", strength, length) for strength, length in product(STRENGTHS, LENGTHS)),
@@ -76,11 +82,11 @@ def follower(dialogues: int = 300) -> None:
         ("drift", 0.4, 150),
         ("third", 0.4, 450),
     ]
-    rows = []
+    rows, build = [], partial(build_words, persistence=persistence)
     for scenario, strength, length in plans:
         verdicts = []
         for seed in range(dialogues):
-            turns = build_words(seed, scenario=scenario, strength=strength, exchanges=length)
+            turns = build(seed, scenario=scenario, strength=strength, exchanges=length)
             found = [d for d in directions(turns, []) if THIRD not in (d.speaker, d.partner)]
             verdicts.append([direction.follows for direction in found])
         named = np.array(verdicts).T

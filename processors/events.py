@@ -51,6 +51,8 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     null_count: int | None = None
     band: tuple[float, float] | None = None
     """The values, low then high, between which `z` stays within ±1.96."""
+    echo: float | None = None
+    """This `z`'s correlation with the last one by chance, from each voice's own slow changes."""
     smoothed: float | None = None
     """A running average of this pair's `z` in this direction."""
     smoothed_band: float | None = None

@@ -1,11 +1,13 @@
 """CED at each turn that responds to another, set against the partner's other turns."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from processors.ced import CED
 from processors.ced.conversation import frames_and_times
@@ -14,8 +16,10 @@ from processors.ced.network import CedNetwork, Comparison, attention_received, h
 from processors.encoder import Device
 from processors.encoder.device import Accelerated
 from processors.entrainment.chance import Smoother, against_chance, spread_evenly
+from processors.entrainment.persistence import echo, recent
+from processors.entrainment.stage import report
 from processors.events import Attention, Reading, Readings, TurnFrames
-from streamer.event import Event
+from streamer.event import Array, Event
 from streamer.stage import HindsightStage
 
 REMEMBERED_TURNS = 200
@@ -51,10 +55,23 @@ class _Voice:
 
     def __init__(self, turns: Iterable[_Turn], speaker: int) -> None:
         self.turns = {t.id: t for t in turns if t.speaker == speaker and len(t.times)}
+        self._ids = list(self.turns)
 
     @cached_property
     def habit(self) -> Tensor:
         return habit([turn.mean for turn in self.turns.values()])
+
+    def other_moments(self, response: int) -> list[_Turn]:
+        """The turns that stand for chance: evenly spread, and none next to `response`."""
+        first, stop = bisect_left(self._ids, response - 1), bisect_right(self._ids, response + 1)
+        places = spread_evenly(range(len(self._ids) - (stop - first)), POOL)
+        return [self.turns[self._ids[p if p < first else p + stop - first]] for p in places]
+
+    def departures(self, turn: int) -> Array:
+        """The direction in which each turn up to `turn` leaves the habit."""
+        ids = self._ids[recent(bisect_left(self._ids, turn))]
+        means = torch.stack([self.turns[each].mean for each in ids])
+        return functional.normalize(means - self.habit).numpy()
 
 
 class CedStage(HindsightStage):
@@ -84,14 +101,8 @@ class CedStage(HindsightStage):
         if turn.partner is None:
             return ()
         reading, attention = self._measure(event, turn.partner)
-        readings = Readings(
-            time=event.time,
-            turn=turn.id,
-            speaker=turn.speaker,
-            partner=turn.partner,
-            readings=[self._smoothers[turn.speaker, turn.partner].add(reading)],
-        )
-        return [readings, *attention, *self._network.notices(event.time)]
+        reading = self._smoothers[turn.speaker, turn.partner].add(reading)
+        return [report(turn, [reading]), *attention, *self._network.notices(event.time)]
 
     def recall(self, event: Event) -> None:
         if isinstance(event, TurnFrames):
@@ -115,10 +126,9 @@ class CedStage(HindsightStage):
             return Reading(measure=CED.name, missing=TOO_EARLY), []
 
         response, previous = own.turns[turn.id], other.turns[turn.id - 1]
-        moments = [moment for moment in other.turns.values() if abs(moment.id - turn.id) > 1]
         compared = self._compare(
             response.encoded - own.habit,
-            [each.encoded - other.habit for each in (previous, *spread_evenly(moments, POOL))],
+            [each.encoded - other.habit for each in (previous, *other.other_moments(turn.id))],
         )
         value, *null = compared.distance.tolist()
         attention = Attention(
@@ -127,7 +137,9 @@ class CedStage(HindsightStage):
             previous=_shares(previous, compared.on_previous[0]),
             response=_shares(response, compared.on_response[0]),
         )
-        return against_chance(CED, value, null), [attention]
+        # The cosine stands in for the distance, which is too dear to take for every pair of turns.
+        echoed = echo(own.departures(turn.id) @ other.departures(turn.id - 1).T)
+        return against_chance(CED, value, null, echo=float(echoed)), [attention]
 
     def _voice(self, speaker: int) -> _Voice:
         if speaker not in self._voices:

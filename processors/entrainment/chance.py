@@ -30,6 +30,7 @@ def against_chance(
     *,
     correlation: Array | None = None,
     power: float = 1.0,
+    echo: float | None = None,
     at_least: int = 6,
 ) -> Reading:
     """The reading for `value`, given the same measure at other moments: `null`, shape (n,).
@@ -38,6 +39,7 @@ def against_chance(
     Separate moments also correct that place by their ranks, so any shape of null will do. Moments
     that overlap have no valid ranks: give their `correlation`, shape (n, n), and the t has their
     effective number. Values are first raised to `power`, to take the skew out of a distance.
+    `echo` is passed on, for whatever averages the readings.
     """
     null = np.asarray(null, dtype=float)
     count = len(null)
@@ -69,6 +71,7 @@ def against_chance(
         null_spread=null_spread,
         null_count=count,
         band=(float(low), float(high)),
+        echo=echo,
     )
 
 
@@ -94,10 +97,11 @@ class Smoother:
         """`reading` with its smoothed value and band; unchanged if it has no z.
 
         `overlap` is this z's correlation with the last one under chance, from speech they share.
+        The reading's own `echo` serves where it is the larger.
         """
         if reading.z is None:
             return reading
-        shared = self._keep * overlap * self._covariance_with_last
+        shared = self._keep * max(overlap, reading.echo or 0) * self._covariance_with_last
         self._total = self._keep * self._total + reading.z
         self._weight = self._keep * self._weight + 1
         self._variance = self._keep**2 * self._variance + 2 * shared + 1

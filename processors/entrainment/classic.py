@@ -1,14 +1,15 @@
 """The stage for measures of a turn's pitch, loudness and pace."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from processors.entrainment import cues, measures
 from processors.entrainment.chance import against_chance, spread_evenly
+from processors.entrainment.persistence import Persistence, cosines, echo, recent
 from processors.entrainment.stage import NO_WORDS, Spans, WordsMeasuringStage, missing
 from processors.events import Reading, TurnWords
 from processors.measure import Measure
@@ -22,6 +23,8 @@ FEWEST_EXCHANGES = 8
 SYNCHRONY_EXCHANGES = 20
 CONVERGENCE_EXCHANGES = 200
 SHUFFLES = 40
+UNSKEWING = 0.5
+"""The power that makes a distance about symmetric."""
 
 NO_BASELINE = "too few turns yet to know what is usual"
 NOT_VOICED = "this turn or the one before has no voiced speech"
@@ -30,14 +33,33 @@ TOO_FEW_EXCHANGES = "too few exchanges yet"
 _PROXIMITY = (measures.OVERALL_PROXIMITY, *measures.PROXIMITY)
 
 
-class _Usual(NamedTuple):
-    """What is usual for one speaker."""
+class _Usual:
+    """What is usual for one speaker, from the cues of their turns by id."""
 
-    mean: Array
-    standardised: dict[int, Array]
-    """By turn id."""
-    pool: list[int]
-    """The ids of the turns that stand for chance."""
+    def __init__(self, turns: dict[int, Array]) -> None:
+        raw = np.array(list(turns.values()))
+        self._ids = list(turns)
+        self.mean = cues.known_mean(raw)
+        self.standardised = cues.standardise(raw)
+        self._straying = np.column_stack(
+            [Persistence.of(cue).straying(len(raw)) for cue in np.nan_to_num(self.standardised).T]
+        )
+
+    def place(self, turn: int) -> int:
+        return bisect_left(self._ids, turn)
+
+    def with_other_moments(self, turn: int) -> Array:
+        """The standardised cues of `turn`, then of the turns that stand for chance.
+
+        A slowly changing voice is furthest from its mean at the ends, and live every real turn is
+        at an end. So the others are scaled to stray as far as one in its place would.
+        """
+        real = self.place(turn)
+        places = [real, *(p for p in spread_evenly(range(len(self._ids)), POOL) if p != real)]
+        return self.standardised[places] * (self._straying[real] / self._straying[places])
+
+    def up_to(self, turn: int) -> Array:
+        return self.standardised[recent(self.place(turn))]
 
 
 class ClassicStage(WordsMeasuringStage):
@@ -86,13 +108,15 @@ class ClassicStage(WordsMeasuringStage):
             return readings + missing(paired, "this turn or the one before has no words")
         exchanges = np.array(self._exchanges[turn.speaker, turn.partner]).swapaxes(0, 1)
         rng = np.random.default_rng(turn.id)
-        latest = exchanges[:, -SYNCHRONY_EXCHANGES:]
-        return [
-            *readings,
-            *self._proximity(turn.id, turn.speaker, turn.partner),
-            *_correlations(measures.SYNCHRONY, *cues.synchrony(*latest), rng),
-            *_correlations(measures.CONVERGENCE, *cues.convergence(*exchanges), rng),
-        ]
+        readings += self._proximity(turn.id, turn.speaker, turn.partner)
+        replies, answered = cues.synchrony(*exchanges[:, -SYNCHRONY_EXCHANGES:])
+        for cue, measure in enumerate(measures.SYNCHRONY):
+            history = exchanges[1, :, cue]
+            readings.append(_correlation(measure, replies[:, cue], answered[:, cue], history, rng))
+        order, closeness = cues.convergence(*exchanges)
+        for measure, x, y in zip(measures.CONVERGENCE, order.T, closeness.T, strict=True):
+            readings.append(_correlation(measure, x, y, y, rng))
+        return readings
 
     def _both_have_words(self, event: TurnWords) -> bool:
         turn = event.turn
@@ -101,11 +125,7 @@ class ClassicStage(WordsMeasuringStage):
 
     def _usual_for(self, speaker: int) -> _Usual:
         if speaker not in self._usual:
-            turns = self._turns[speaker]
-            raw = np.array(list(turns.values()))
-            standardised = dict(zip(turns, cues.standardise(raw), strict=True))
-            pool = spread_evenly(list(turns), POOL)
-            self._usual[speaker] = _Usual(cues.known_mean(raw), standardised, pool)
+            self._usual[speaker] = _Usual(self._turns[speaker])
         return self._usual[speaker]
 
     def _own(self, event: TurnWords) -> list[Reading]:
@@ -123,36 +143,32 @@ class ClassicStage(WordsMeasuringStage):
         if min(len(self._turns[speaker]), len(self._turns[partner])) < FEWEST_TURNS:
             return missing(_PROXIMITY, NO_BASELINE)
         ours, theirs = self._usual_for(speaker), self._usual_for(partner)
-        moments = [turn - 1, *(other for other in theirs.pool if other != turn - 1)]
-        previous = np.array([theirs.standardised[moment] for moment in moments])
-        distances = cues.proximity(ours.standardised[turn], previous)
-        return [
-            _distance(measure, column[0], column[1:])
-            for measure, column in zip(_PROXIMITY, distances.T, strict=True)
-        ]
+        reply = ours.standardised[ours.place(turn)]
+        distances = cues.proximity(reply, theirs.with_other_moments(turn - 1))
+        pairings = cues.proximity(ours.up_to(turn)[:, None], theirs.up_to(turn - 1))
+        echoes = echo(np.moveaxis(pairings, -1, 0) ** UNSKEWING).tolist()
+        return list(map(_distance, _PROXIMITY, distances.T, echoes))
 
 
-def _correlations(
-    of: Sequence[Measure], first: Array, second: Array, rng: np.random.Generator
-) -> list[Reading]:
-    """Each cue's correlation between two standardised series, against shuffles of the second."""
-    readings = []
-    for measure, x, y, known in zip(
-        of, first.T, second.T, np.isfinite(first * second).T, strict=True
-    ):
-        if (count := np.count_nonzero(known)) < FEWEST_EXCHANGES:
-            readings += missing([measure], TOO_FEW_EXCHANGES)
-            continue
-        x, y = x[known] / count, y[known]
-        shuffled = rng.permuted(np.tile(y, (SHUFFLES, 1)), axis=1)
-        readings.append(against_chance(measure, x @ y, shuffled @ x))
-    return readings
+def _correlation(
+    measure: Measure, first: Array, second: Array, history: Array, rng: np.random.Generator
+) -> Reading:
+    """Between two standardised series, against shuffles of `second` as persistent as `history`."""
+    known = np.isfinite(first * second)
+    if (count := np.count_nonzero(known)) < FEWEST_EXCHANGES:
+        return Reading(measure=measure.name, missing=TOO_FEW_EXCHANGES)
+    x, y = first[known] / math.sqrt(count), second[known] / math.sqrt(count)
+    trend = measure in measures.CONVERGENCE
+    persistence = Persistence.of(history[np.isfinite(history)], trend=trend)
+    return against_chance(measure, x @ y, persistence.shuffles(y, SHUFFLES, rng) @ cosines(x))
 
 
-def _distance(measure: Measure, value: float, null: Array) -> Reading:
+def _distance(measure: Measure, distances: Array, echoed: float) -> Reading:
+    """The first of `distances` against the rest."""
+    value, null = distances[0], distances[1:]
     if math.isnan(value):
         return Reading(measure=measure.name, missing=NOT_VOICED)
-    return against_chance(measure, value, null[np.isfinite(null)], power=0.5)
+    return against_chance(measure, value, null[np.isfinite(null)], power=UNSKEWING, echo=echoed)
 
 
 def _values(of: Sequence[Measure], values: Array) -> list[Reading]:

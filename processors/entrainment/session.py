@@ -2,13 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
+from statistics import fmean
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from processors.entrainment import cues
-from processors.entrainment.inference import Estimate, following, follows, mean_test
+from processors.entrainment.inference import (
+    Estimate,
+    correlation_test,
+    following,
+    follows,
+    mean_test,
+)
 from processors.entrainment.measures import CONVERGENCE, SYNCHRONY, TALK_SHARE
 from processors.entrainment.settings import EntrainmentSettings
 from processors.entrainment.stage import FAMILIES
@@ -102,13 +110,15 @@ def scores(events: Iterable[Readings], *, memory: float, of_one_speaker: bool) -
                 series[reading.measure].append(reading)
     result = {}
     for name, readings in sorted(series.items()):
-        lasting = memory if FAMILIES.get(name) in WINDOWED else 1.0
+        windowed = FAMILIES.get(name) in WINDOWED
+        test = partial(mean_test, memory=memory, echo=0) if windowed else mean_test
         value, z = np.array([(reading.value, reading.z) for reading in readings], float).T
-        chance = mean_test(z, memory=lasting)
+        echoes = [reading.echo or 0 for reading in readings if reading.z is not None]
+        chance = test(z, echo=fmean(echoes)) if echoes else None
         if of_one_speaker:  # people resemble their neighbouring words anyway, so there is no test
             chance = _untested(chance)
         result[name] = Score(
-            value=_untested(mean_test(value, memory=lasting)),
+            value=_untested(test(value)),
             z=chance,
             p=chance.p if chance else None,
         )
@@ -120,15 +130,9 @@ def _correlations(replies: Array, answered: Array) -> dict[str, Score]:
     result = {}
     for family, pair in ((SYNCHRONY, cues.synchrony), (CONVERGENCE, cues.convergence)):
         first, second = pair(replies, answered)
-        for measure, products in zip(family, (first * second).T, strict=True):
-            estimate = mean_test(products)
-            if estimate is None or estimate.low is None or estimate.high is None:
-                result[measure.name] = Score()
-            else:
-                bounded = replace(
-                    estimate, low=max(estimate.low, -1.0), high=min(estimate.high, 1.0)
-                )
-                result[measure.name] = Score(value=bounded, p=estimate.p)
+        for measure, x, y in zip(family, first.T, second.T, strict=True):
+            estimate = correlation_test(x, y, trend=family is CONVERGENCE)
+            result[measure.name] = Score(value=estimate, p=estimate.p if estimate else None)
     return result
 
 

@@ -52,7 +52,8 @@ class TimingStage(Stage):
             if stretch.time < turn.time if stretch.turn is None else stretch.turn <= turn.id:
                 self._counted.append(stretch)
                 self._talk[stretch.speaker] += stretch.end - stretch.start
-                own += [stretch] * (stretch.turn == turn.id)
+                if stretch.turn == turn.id:
+                    own.append(stretch)
             else:
                 self._uncounted.append(stretch)
         return own

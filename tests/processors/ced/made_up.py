@@ -8,13 +8,18 @@ from processors.events import TurnFrames
 from streamer.events import Turn
 
 
-def made_up_frames(count, *, seed=0, following=0.0, width=24, voices=2, lengths=(4, 14)):
+def made_up_frames(
+    count, *, seed=0, following=0.0, persistence=0.0, width=24, voices=2, lengths=(4, 14)
+):
     """Each voice has its own sound, and each turn departs from it, partly as the last one did."""
     rng = np.random.default_rng(seed)
     sounds = 2 * rng.normal(size=(voices, width))
     departure, frames = rng.normal(size=width), []
+    own = np.zeros((voices, width))
     for turn in range(count):
-        departure = following * departure + np.sqrt(1 - following**2) * rng.normal(size=width)
+        own[turn % voices] *= persistence
+        own[turn % voices] += np.sqrt(1 - persistence**2) * rng.normal(size=width)
+        departure = following * departure + np.sqrt(1 - following**2) * own[turn % voices]
         noise = rng.normal(size=(rng.integers(*lengths), width))
         frames.append(((sounds[turn % voices] + departure + noise) / 10).astype(np.float16))
     return frames

@@ -90,6 +90,13 @@ def test_z_is_standard_normal_without_following_and_high_with_it(model, hindsigh
     assert scores(run(model, made_up_events(30, following=0.6), hindsight=hindsight)).mean() > 1
 
 
+def test_the_band_allows_for_voices_that_change_slowly_on_their_own(model):
+    talks = (made_up_events(70, seed=seed, persistence=0.9, lengths=(9, 12)) for seed in range(3))
+    found = [r for events in talks for r in readings(run(model, events)).values() if r.z]
+    assert np.mean([abs(reading.smoothed) > reading.smoothed_band for reading in found]) < 0.1
+    assert np.mean([reading.echo for reading in found]) > 0.25
+
+
 def test_a_restarted_stage_goes_on_as_if_undisturbed(model, monkeypatch):
     monkeypatch.setattr(ced_stage, "REMEMBERED_TURNS", 20)
     events = made_up_events(50)
