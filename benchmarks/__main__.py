@@ -3,7 +3,7 @@
 import os
 import platform
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import cache, partial
 from importlib import import_module
@@ -62,9 +62,12 @@ def main(
 def rows(chosen: dict[str, list[int]], data: Path, folder: Path) -> Iterator[Row]:
     input_of = cache(partial(Input, data, folder=folder))
     for part, lengths in chosen.items():
-        run = getattr(import_module(f"benchmarks.speed.{MODULES[part]}"), part.replace("-", "_"))
         for length in lengths:
-            yield from run(input_of(length))
+            yield from function_of(part)(input_of(length))
+
+
+def function_of(part: str) -> Callable[[Input], Iterator[Row]]:
+    return getattr(import_module(f"benchmarks.speed.{MODULES[part]}"), part.replace("-", "_"))
 
 
 def hardware() -> str:

@@ -16,6 +16,8 @@ from tests.running import write_wav
 
 INTERVIEWS = ("RES0206", "RES0207")
 """The same two people, in swapped roles. A long input plays these in turn, over and over."""
+FIRST_SECOND = 62
+"""What comes before is nearly a monologue, which would leave the measures nothing to do."""
 WARM_UP_SECONDS = 10
 
 
@@ -41,13 +43,14 @@ class Input:
 
 
 def _joined(folder: Path, seconds: int) -> tuple[Array, list[Span]]:
-    parts, words, start = [], [], 0.0
+    parts, words, start = [], [], -float(FIRST_SECOND)
     for samples, spoken in itertools.cycle(_interviews(folder)):
         parts.append(samples)
-        words += [(start + a, start + b, who) for a, b, who in spoken if start + b <= seconds]
+        words += [(start + a, start + b, who) for a, b, who in spoken]
         if (start := start + to_seconds(len(samples))) >= seconds:
             break
-    return np.concatenate(parts)[: to_samples(seconds)], words
+    samples = np.concatenate(parts)[to_samples(FIRST_SECOND) :][: to_samples(seconds)]
+    return samples, [word for word in words if word[0] >= 0 and word[1] <= seconds]
 
 
 def _interviews(folder: Path) -> Iterator[tuple[Array, list[Span]]]:
