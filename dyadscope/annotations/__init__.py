@@ -1,1 +1,1 @@
-"""Turns and words that users bring, and the same formats written back."""
+"""Turns and words that users bring."""

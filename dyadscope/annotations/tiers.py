@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dyadscope.annotations.segment import Segment
 from dyadscope.annotations.table import read_text
-from processors.store.tiers import Tiers
+from processors.store.tiers import Intervals, Tiers
 from streamer.errors import DyadscopeError
 
 # The Montreal Forced Aligner writes "Ann - words"; in ELAN, "words@Ann" is usual.
@@ -15,7 +15,9 @@ OTHER_TIER = re.compile(
     re.IGNORECASE,
 )
 SPEAKER_TIER = re.compile(r"speakers?|turns?", re.IGNORECASE)
-SILENCE = {"", "sil", "sp", "<sil>", "<eps>", "<p:>", "silence", "silent"}
+SILENCE = {"", "sil", "sp", "<sil>", "<eps>", "<p:>"}
+SILENCE_BETWEEN_TURNS = {*SILENCE, "silence", "silent"}
+"""In a tier of words, these two were spoken."""
 
 
 def read_textgrid(path: Path, *, words: bool) -> list[Segment]:
@@ -69,9 +71,7 @@ def _segments(tiers: Tiers, *, words: bool) -> list[Segment]:
         name.strip(): kept
         for name, intervals in tiers.items()
         if not OTHER_TIER.fullmatch(name)
-        if (
-            kept := [(a, b, s.strip()) for a, b, s in intervals if s.strip().lower() not in SILENCE]
-        )
+        if (kept := _speech(intervals, of_words=bool(WORD_TIER.fullmatch(name.strip()))))
     }
     of_words = [
         Segment(start, end, match[1] or match[2], label)
@@ -90,3 +90,8 @@ def _segments(tiers: Tiers, *, words: bool) -> list[Segment]:
         for name, intervals in others.items()
         for start, end, label in intervals
     ]
+
+
+def _speech(intervals: Intervals, *, of_words: bool) -> Intervals:
+    silence = SILENCE if of_words else SILENCE_BETWEEN_TURNS
+    return [(a, b, text.strip()) for a, b, text in intervals if text.strip().lower() not in silence]

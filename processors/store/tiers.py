@@ -12,8 +12,9 @@ from streamer.events import Stretch
 
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
-Tiers = dict[str, list[tuple[float, float, str]]]
-"""Each tier's intervals, as start and end in seconds and a label, by the tier's name."""
+Intervals = list[tuple[float, float, str]]
+"""Each one's start and end in seconds, and its label."""
+Tiers = dict[str, Intervals]
 
 
 def write_textgrid(store: SessionStore, path: Path) -> None:
@@ -63,7 +64,7 @@ def _tiers(store: SessionStore) -> Tiers:
     return {name: _without_overlap(intervals) for name, intervals in tiers.items()}
 
 
-def _without_overlap(intervals: list[tuple[float, float, str]]) -> list[tuple[float, float, str]]:
+def _without_overlap(intervals: Intervals) -> Intervals:
     """A tier cannot overlap itself, as it would where a turn was given to someone also speaking."""
     result, reached = [], 0.0
     for start, end, label in sorted(intervals):

@@ -26,6 +26,10 @@ TURN_FILES = {
     + "".join(f"{n}\n{times}\n{who}: Well: yes.\n\n" for n, (times, who) in enumerate(CUES, 1)),
     "teams.vtt": "WEBVTT\n\n"
     + "".join(f"a1/{n}-0\n{t}\n<v {who}>So: yes,\nno.</v>\n\n" for n, (t, who) in enumerate(CUES)),
+    "older-teams.vtt": "WEBVTT\n\n0:0:0.500 --> 0:0:2.490\n<v Renée>Yes.</v>\n\n"
+    "0:0:3.120 --> 0:0:5.900\n<v Client>No.</v>\n\n0:1:6.690 --> 0:1:8.500\n<v Renée>Oh.</v>\n",
+    "elan.csv": "Tier,Begin Time - hh:mm:ss.ms,End Time - hh:mm:ss.ms\n"
+    + "".join(f"{who},{times.replace(' --> ', ',')}\n" for times, who in CUES),
     "turns.srt": "".join(
         f"{n}\n{times.replace('.', ',')}\n{who}: Yes.\n\n" for n, (times, who) in enumerate(CUES, 1)
     ),
@@ -34,6 +38,9 @@ WORDS = [(0.5, 0.75, "café"), (3.12, 3.9, "yes")]
 WORD_FILES = {
     "words.csv": "start,end,speaker,word,confidence\n0.5,0.75,a,café,1\n3.12,3.9,b,yes,1\n",
     "words.ctm": "s1 1 0.5 0.25 café 0.9\ns1 1 3.12 0.78 yes\n",
+    "kaldi.ctm": "s1 1 0 0.5 <eps>\ns1 1 0.5 0.25 café\ns1 1 1 1 [noise]\ns1 1 3.12 0.78 yes\n",
+    "mfa.csv": "Begin,End,Label,Type,Speaker\n0.5,0.75,café,words,a\n3.12,3.9,yes,words,a\n"
+    "0.5,0.6,K,phones,a\n",
     "whisperx.json": json.dumps(
         {
             "segments": [
@@ -70,6 +77,30 @@ def test_a_colon_in_speech_and_an_unlabelled_segment_make_no_speaker(tmp_path):
     segments = [{"start": 0, "end": 1, "speaker": "Ann"}, {"start": 1, "end": 2}]
     (whisperx := tmp_path / "a.json").write_text(json.dumps({"segments": segments}))
     assert {turn.speaker for path in (srt, whisperx) for turn in read_turns(path)} == {"Ann"}
+
+
+def test_older_teams_counts_milliseconds_without_leading_zeros(tmp_path):
+    (path := tmp_path / "a.vtt").write_text("WEBVTT\n\n0:0:2.90 --> 0:12:4.5\n<v A>1.5</v>\n")
+    assert read_turns(path)[0][:2] == (2.09, 724.005)
+
+
+def test_zoom_may_leave_cues_unnamed_and_names_may_be_long(tmp_path):
+    doctor = "Dr. Jane van der Berg (she/her)"
+    texts = ("Yeah.", f"{doctor}: Hello", "Bob's iPhone: Hi", "and more", f"{doctor}: Right")
+    cues = (f"00:00:0{n}.000 --> 00:00:0{n}.500\n{text}\n\n" for n, text in enumerate(texts))
+    (path := tmp_path / "a.vtt").write_text("WEBVTT\n\n" + "".join(cues))
+    assert [turn.speaker for turn in read_turns(path)] == [doctor, *["Bob's iPhone"] * 2, doctor]
+
+
+def test_silent_is_a_word_in_a_tier_of_words_only(tmp_path):
+    document = pympi.Eaf()
+    for tier in ("Ann", "Ben", "words@Ann"):
+        document.add_tier(tier)
+        document.add_annotation(tier, 0, 500, "was")
+        document.add_annotation(tier, 500, 900, "silent")
+    document.to_file(str(path := tmp_path / "a.eaf"))
+    assert [word.text for word in read_words(path)] == ["was", "silent"]
+    assert {turn.end for turn in read_turns(path)} == {0.5}
 
 
 def test_utf8_is_never_taken_for_another_encoding(tmp_path):
@@ -132,3 +163,16 @@ def test_a_transcript_gives_each_spoken_word_its_speaker(tmp_path):
     speakers, words = zip(*read_transcript(path), strict=True)
     assert " ".join(words) == "It’s late And this is what I mean no Yes so"
     assert "".join(speakers) == "DDDDDDDDDpp"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date: 3 May\nSession: 4\n\nA: one\nB: two\nA: three\nB: four",
+        "A: one\nB: two\nA; three\nb:four",
+        "00:01 A: one\n00:00:05.5 B: two\n[00:09] A: three\nB (0:12): four",
+    ],
+)
+def test_a_transcripts_heading_times_and_slips_change_nothing(tmp_path, text):
+    (path := tmp_path / "talk.txt").write_text(text)
+    assert read_transcript(path) == [("A", "one"), ("B", "two"), ("A", "three"), ("B", "four")]
