@@ -1,5 +1,6 @@
 """The session file: an append-only log of durable events in SQLite, with one writer."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -59,7 +60,9 @@ class SessionStore:
             raise DyadscopeError(f"{folder} is not a session folder: it has no {FILENAME}.")
         self._lock = writer_lock(folder)
         with self._explained():
-            self._database = sqlite3.connect(self._path, check_same_thread=False)
+            self._database = sqlite3.connect(
+                _address(self._path), uri=True, check_same_thread=False
+            )
         try:
             self._check_format()
         except DyadscopeError:
@@ -239,6 +242,12 @@ def claim(lock: filelock.BaseFileLock) -> None:
         ) from error
     except OSError as error:
         raise DyadscopeError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def _address(path: Path) -> str:
+    """Even to read a WAL database, SQLite makes files beside it, unless told that it is fixed."""
+    archived = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return f"{path.absolute().as_uri()}?immutable=1" if archived else str(path.absolute())
 
 
 def _slots(values: Sequence[str]) -> str:

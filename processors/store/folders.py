@@ -14,9 +14,14 @@ LONGEST_NAME = 120
 """In bytes, which leaves room for a suffix on every file system."""
 
 
+def as_unicode(text: str | Path) -> str:
+    """A file's name need not be valid Unicode, but what is stored must be."""
+    return str(text).encode(errors="replace").decode()
+
+
 def folder_names(stem: str) -> Iterator[str]:
     """`stem`, `stem-2` and so on, as names of visible folders that are valid on every system."""
-    text = stem.encode(errors="replace").decode()  # a file name need not be valid Unicode
+    text = as_unicode(stem)
     name = sanitize_filename(text, replacement_text="_", max_len=LONGEST_NAME, fs_encoding="utf-8")
     name = name.strip(". ") or "session"
     yield name
@@ -55,7 +60,7 @@ def private_file(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with private_file(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", newline="\n")
 
 
 @contextmanager

@@ -88,6 +88,10 @@ def delete_session(folder: Path) -> None:
     claim(lock)
     lock.release()  # Windows cannot delete an open file
     try:
+        # The database goes last: if Windows refuses a file that is open, the session stays listed.
+        for path in folder.iterdir():
+            if path.is_file() and not path.name.startswith(FILENAME):
+                path.unlink()
         shutil.rmtree(folder.resolve())
         folder.unlink(missing_ok=True)  # the link to it, if it was reached through one
     except OSError as error:
@@ -99,7 +103,7 @@ def expire_audio(root: Path, today: date | None = None) -> list[Path]:
     expired = []
     for folder in session_folders(root):
         # One running or unreadable session must not keep the others' audio alive.
-        with suppress(DyadscopeError), SessionStore(folder) as store:
+        with suppress(DyadscopeError, OSError), SessionStore(folder) as store:
             details = store.latest(Details)
             if details and details.recording and _is_due(details, today or date.today()):
                 store.claim()

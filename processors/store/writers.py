@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from processors.store.folders import private_file
-from streamer.errors import DyadscopeError
+from processors.store.folders import private_file, writing
+from streamer.errors import missing_extra
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 BATCH_ROWS = 50_000
@@ -29,8 +29,9 @@ def write_table(stem: Path, table: Table, *, parquet: bool = False) -> None:
 
 
 def remove_table(stem: Path) -> None:
-    for suffix in (".csv", ".parquet"):
-        stem.with_suffix(suffix).unlink(missing_ok=True)
+    for path in (stem.with_suffix(".csv"), stem.with_suffix(".parquet")):
+        with writing(path):  # Windows refuses while a spreadsheet has it open
+            path.unlink(missing_ok=True)
 
 
 def write_csv(path: Path, table: Table) -> None:
@@ -45,9 +46,7 @@ def write_parquet(path: Path, table: Table) -> None:
         import pyarrow
         import pyarrow.parquet
     except ImportError as error:
-        raise DyadscopeError(
-            'Parquet needs pyarrow: pip install ".[parquet]" in the dyadscope folder.'
-        ) from error
+        raise missing_extra("Parquet", "parquet") from error
 
     names, rows = list(table.columns), iter(table.rows)
     parts = [pyarrow.table({name: [] for name in names})]

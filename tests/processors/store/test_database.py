@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 
@@ -25,6 +26,16 @@ def test_a_batch_delivered_twice_is_stored_once(store):
     store.append("stage", notices("a", "b"), sequence=0)
     store.append("stage", notices("b", "c"), sequence=1)
     assert store.events(Notice) == notices("a", "b", "c")
+
+
+def test_an_archived_session_is_read_without_writing_beside_it(tmp_path, monkeypatch):
+    with SessionStore.create(folder := tmp_path / "a?b #1") as store:
+        store.append("stage", notices("a"))
+    before = set(folder.iterdir())
+    monkeypatch.setattr(os, "access", lambda *_: False)  # no permission would stop root
+    with SessionStore(folder) as store:
+        assert store.events(Notice) == notices("a")
+        assert set(folder.iterdir()) == before
 
 
 def test_a_batch_that_contradicts_the_past_is_refused_whole(store):

@@ -1,4 +1,5 @@
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +65,21 @@ def test_kept_audio_goes_on_its_expiry_date(root):
     assert library.expire_audio(root, date(2030, 1, 1)) == [root / "monday"]
     assert list(root.glob("*/audio.flac")) == [root / "tuesday" / "audio.flac"]
     assert library.expire_audio(root, date(2030, 1, 1)) == []
+
+
+def test_audio_that_is_in_use_stays_listed_and_keeps_no_other_alive(root, monkeypatch):
+    for title in ("monday", "tuesday"):
+        (root / title / "audio.flac").touch()
+        details = Details(time=0, recording="audio.flac", audio_expires="2030-01-01")
+        library.annotate(root / title, details)
+
+    def as_windows_does(path, unlink=Path.unlink, **options):
+        if path == root / "monday/audio.flac":
+            raise PermissionError(13, "The file is in use")
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_windows_does)
+    assert library.expire_audio(root, date(2030, 1, 1)) == [root / "tuesday"]
+    with pytest.raises(DyadscopeError, match="in use"):
+        library.delete_session(root / "monday")
+    assert titles(root) == {"monday", "tuesday"}
