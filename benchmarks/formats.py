@@ -1,6 +1,7 @@
 """How far copies of one recording in other formats agree on turns and measures.
 
-Run `python -m benchmarks.formats RECORDING [--seconds 120]`.
+Run `python -m benchmarks.formats RECORDING [--out DIR]`. With `--out`, the copies and their
+sessions are kept, and a second run only compares them.
 """
 
 import tempfile
@@ -15,11 +16,12 @@ import soxr
 import typer
 
 import dyadscope
+from processors.catalogue import MEASURES
 from streamer.event import SAMPLE_RATE, Array
 from streamer.sources.file import read_clip
 
-MEASURES = ("proximity", "ced")
-"""Two minutes hold too few windows of words to compare the PCA measures."""
+EDGES_WITHIN = 0.25
+"""Seconds. Two turns match if they have one speaker and both their edges lie this close."""
 
 
 class Format(NamedTuple):
@@ -29,6 +31,7 @@ class Format(NamedTuple):
     """One for each channel."""
 
 
+ORIGINAL = Format("pcm_s16le", SAMPLE_RATE)
 FORMATS = {
     "8k.wav": Format("pcm_s16le", 8000),
     "8k-ulaw.wav": Format("pcm_mulaw", 8000),
@@ -60,43 +63,90 @@ def write_copy(path: Path, samples: Array, form: Format) -> Path:
     return path
 
 
-def agreement(original: dyadscope.Session, copy: dyadscope.Session) -> dict[str, float]:
-    """Turns match if they have one speaker, and both their edges lie within 0.25 s."""
+def matched_turns(original: dyadscope.Session, copy: dyadscope.Session) -> pd.DataFrame:
     pairs = original.turns.merge(copy.turns, on="speaker")
     apart = np.maximum((pairs.start_x - pairs.start_y).abs(), (pairs.end_x - pairs.end_y).abs())
-    pairs = pairs[apart <= 0.25]
-    figures = {
+    return pairs[apart <= EDGES_WITHIN]
+
+
+def on_turns(original: dyadscope.Session, copy: dyadscope.Session) -> dict[str, float]:
+    pairs = matched_turns(original, copy)
+    return {
         "turns matched": 2 * len(pairs) / (len(original.turns) + len(copy.turns)),
         "pitch, semitones": (12 * np.log2(pairs.pitch_hz_x / pairs.pitch_hz_y)).abs().median(),
     }
-    values = [
-        s.measures.pivot(index="turn", columns="measure", values="value") for s in (original, copy)
-    ]
-    for measure in set(MEASURES).intersection(values[0]):
-        first = pd.Series(values[0][measure][pairs.turn_x].to_numpy())
-        figures[f"{measure}, r"] = first.corr(
-            pd.Series(values[1][measure][pairs.turn_y].to_numpy())
-        )
-    return figures
 
 
-def compare(
-    samples: Array, folder: Path, formats: dict[str, Format], config: Path | None = None
-) -> Iterator[tuple[str, dict[str, float]]]:
-    def analysed(name: str, form: Format) -> dyadscope.Session:
-        path = write_copy(folder / name, samples, form)
-        return dyadscope.analyze(path, config=config, speakers="A,B")
+def on_measures(original: dyadscope.Session, copy: dyadscope.Session) -> dict[str, float]:
+    """In each family, the lowest correlation of any measure over the matched turns."""
+    pairs = matched_turns(original, copy)
+    first, second = (
+        _by_turn(session).reindex(turns).reset_index(drop=True)
+        for session, turns in ((original, pairs.turn_x), (copy, pairs.turn_y))
+    )
+    varying = first.loc[:, first.std() > 0]
+    families = {name: measure.family for name, measure in MEASURES.items()}
+    correlations = varying.corrwith(second, drop=True)
+    lowest = correlations.groupby(lambda name: families.get(name, "affect"), sort=False).min()
+    return lowest.add_suffix(", r").to_dict()
 
-    original = analysed("original.wav", Format("pcm_s16le", SAMPLE_RATE))
-    for name, form in formats.items():
-        yield name, agreement(original, analysed(name, form))
+
+def on_scores(original: dyadscope.Session, copy: dyadscope.Session) -> dict[str, float]:
+    """How far the session's scores move, in half-widths of the original's 95% interval."""
+    first, second = _scores(original), _scores(copy)
+    moves = ((first["mean"] - second["mean"]).abs() / ((first.high - first.low) / 2)).dropna()
+    return {"scores": len(moves), "median move": moves.median(), "largest move": moves.max()}
 
 
-def main(recording: Path, seconds: int = 120) -> None:
-    samples = read_clip(recording)[: seconds * SAMPLE_RATE]
-    with tempfile.TemporaryDirectory() as folder:
-        table = pd.DataFrame(dict(compare(samples, Path(folder), FORMATS))).T
-    print(table.round(2).to_string())
+def _by_turn(session: dyadscope.Session) -> pd.DataFrame:
+    values = session.measures.pivot(index="turn", columns="measure", values="value")
+    return values.join(session.affect.drop(columns=["time", "speaker"]).set_index("turn"))
+
+
+def _scores(session: dyadscope.Session) -> pd.DataFrame:
+    """Each direction's mean z or, for a measure that has none, its mean value."""
+    rows = {
+        (direction["speaker"], measure): estimate
+        for direction in session.summary["directions"]
+        for measure, score in direction["measures"].items()
+        if (estimate := score["z"] or score["value"])
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").astype(float)
+
+
+def analysed_copies(
+    samples: Array, folder: Path, config: Path | None = None
+) -> Iterator[tuple[str, dyadscope.Session]]:
+    """The original, then each of `FORMATS`."""
+    for name, form in ({"original.wav": ORIGINAL} | FORMATS).items():
+        if not (path := folder / name).exists():
+            write_copy(path, samples, form)
+        yield name, dyadscope.analyze(path, config=config, speakers="A,B", out=folder)
+
+
+def cut_short(path: Path, original: dyadscope.Session) -> str:
+    data, half = path.read_bytes(), path.with_stem(f"half-{path.stem}")
+    half.write_bytes(data[: len(data) // 2])
+    session = dyadscope.analyze(half, speakers="A,B", out=path.parent)
+    seconds, said = session.summary["seconds"], session.summary["quality"]["damage"]
+    held = (original.turns.end <= seconds).sum()
+    found = len(matched_turns(original, session))
+    return f"Half of {path.name}: {seconds:.0f} s, with {found} of their {held} turns. {said}"
+
+
+def main(recording: Path, out: Path | None = None) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = out or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        (_, original), *copies = analysed_copies(read_clip(recording), folder)
+        rows = {
+            name: on_turns(original, copy) | on_measures(original, copy) | on_scores(original, copy)
+            for name, copy in copies
+        }
+        print(f"{original.summary['seconds']:.0f} s and {len(original.turns)} turns")
+        print(pd.DataFrame(rows).T.round(2).to_string())
+        for name in ("44k-24bit.wav", "mp3.mp3"):
+            print(cut_short(folder / name, original))
 
 
 if __name__ == "__main__":

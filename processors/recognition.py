@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from processors.encoder.files import encoder_files
-from processors.pretrained import model_folder, require_transformers
+from processors.pretrained import model_folder, quiet_transformers
 from streamer.errors import DyadscopeError
 from streamer.event import SAMPLE_RATE, to_samples, to_seconds
 from streamer.events import Speech
@@ -34,9 +34,9 @@ def model_files(name: str) -> dict[str, Path]:
 class Recogniser:
     def __init__(self, name: str, language: str | None = None) -> None:
         """Without a `language`, such as "en", it is guessed for each turn."""
-        transformers = require_transformers("Speech recognition")
-        self._recognise = transformers.pipeline(
-            "automatic-speech-recognition", str(model_files(name)[name].parent), device="cpu"
+        folder = model_files(name)[name].parent
+        self._recognise = quiet_transformers().pipeline(
+            "automatic-speech-recognition", str(folder), device="cpu"
         )
         known = getattr(self._recognise.model.generation_config, "lang_to_id", None)
         if language and known and f"<|{language}|>" not in known:

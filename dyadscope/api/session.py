@@ -21,6 +21,7 @@ from processors.catalogue import PRIMARY
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
 from processors.store.tables import TABLES
+from processors.words import FEATURES
 from streamer.stage import Stage
 
 if TYPE_CHECKING:
@@ -28,15 +29,10 @@ if TYPE_CHECKING:
 
 File = str | PathLike[str]
 NUMBERS = {
-    "value",
-    "z",
-    "null_mean",
-    "null_spread",
-    "null_count",
-    "pitch_hz",
-    "loudness_db",
-    "rate",
+    *("value", "z", "null_mean", "null_spread", "null_count"),
+    *("pitch_hz", "loudness_db", "rate", *FEATURES),
 }
+"""These columns are floats even if every cell is missing."""
 
 
 class Session:
@@ -110,6 +106,9 @@ def analyze(
     config: str | Path | None = None,
     speakers: str | Sequence[str] | None = None,
     channels: bool = False,
+    call: bool = False,
+    pair: str | Sequence[str] | None = None,
+    enrol: Sequence[str | Path] = (),
     turns: File | None = None,
     words: File | None = None,
     transcript: File | None = None,
@@ -122,7 +121,9 @@ def analyze(
     Without `out`, the session's folder is temporary and lasts as long as the result.
     `processors` are stages of your own, which run after the others.
     """
-    settings = load_settings(config, speakers=speakers, channels=channels)
+    settings = load_settings(
+        config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
+    )
     if isinstance(source, str | PathLike):
         path, track = Path(source).expanduser(), None
     else:

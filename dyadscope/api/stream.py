@@ -24,10 +24,14 @@ class Stream:
         config: str | Path | None = None,
         speakers: str | Sequence[str] | None = None,
         channels: bool = False,
+        pair: str | Sequence[str] | None = None,
+        enrol: Sequence[str | Path] = (),
         processors: Sequence[Stage] = (),
     ) -> None:
         self._rate = checked_rate(rate)
-        self._settings = load_settings(config, speakers=speakers, channels=channels)
+        self._settings = load_settings(
+            config, speakers=speakers, channels=channels, pair=pair, enrol=enrol
+        )
         self._converter = Converter(mono=self._settings.hearing.mono)
         self._chain = Chain([*wiring.stages(self._settings), *processors])
         self._channels: int | None = None

@@ -1,9 +1,15 @@
 """The commands about this computer: `devices`, `models` and `doctor`."""
 
-from typer import Exit
+from typing import Annotated
+
+from typer import Exit, Option
 
 from dyadscope.commands.options import Config, Device, Out, sessions_folder
 from streamer.errors import DyadscopeError
+
+Aligner = Annotated[
+    bool, Option("--aligner", help="Also the 380 MB model with which transcripts are aligned.")
+]
 
 
 def devices() -> None:
@@ -17,13 +23,18 @@ def devices() -> None:
         print(f"{device.name}: {device.channels} channel(s) at {device.rate} Hz{mark}")
 
 
-def models(config: Config = None) -> None:
+def models(config: Config = None, aligner: Aligner = False) -> None:
     """Download the missing models, then verify and list all. Afterwards no network is needed."""
     from dyadscope.settings import load_settings
     from dyadscope.wiring import model_files
     from streamer.models import verify
 
-    for name, path in model_files(load_settings(config)).items():
+    files = model_files(load_settings(config))
+    if aligner:
+        from dyadscope.corpus import alignment
+
+        files |= alignment.model_files()
+    for name, path in files.items():
         print(f"{name}: {path.stat().st_size / 1e6:.1f} MB, SHA-256 {verify(path)}\n  {path}")
 
 

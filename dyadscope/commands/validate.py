@@ -45,6 +45,8 @@ def validate(
 ) -> None:
     """Run both papers' experiments on a corpus, and write a report."""
     from dyadscope.corpus import analyse_entries, find_entries
+    from dyadscope.corpus.tables import write_tables
+    from dyadscope.manifest import WRITTEN
     from dyadscope.settings import load_settings
     from dyadscope.validation.analyses import validate_corpus
 
@@ -53,6 +55,8 @@ def validate(
     analysed = manifest.is_dir() and all(entry.folder for entry in entries)
     out = sessions_folder(out or (manifest if analysed else None))
     corpus = analyse_entries(entries, out, settings, jobs=jobs, progress=True)
+    if corpus.entries and not all(e.folder for e in entries) and not (out / WRITTEN).exists():
+        write_tables(corpus, out)  # so that `out` stands for this corpus, as after `analyze`
     report = validate_corpus(
         corpus.entries,
         [(str(failure.path), failure.cause) for failure in corpus.failures],

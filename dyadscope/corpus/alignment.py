@@ -11,13 +11,16 @@ import numpy as np
 from dyadscope.annotations.segment import Segment
 from dyadscope.annotations.transcript import read_transcript
 from dyadscope.corpus.ctc import best_path
-from processors.pretrained import model_folder, require_transformers
+from processors.encoder.files import encoder_files
+from processors.pretrained import model_folder, quiet_transformers
 from streamer.errors import DyadscopeError
 from streamer.event import Array, to_samples, to_seconds
 from streamer.events import Audio
 from streamer.tape import Tape
 
-MODEL = "facebook/wav2vec2-base-960h@22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+NAME = "facebook/wav2vec2-base-960h"
+MODEL = f"{NAME}@22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+LETTERS = "vocab.json"
 STEP = 320
 """Samples for each of the model's frames."""
 WINDOW, CONTEXT = to_samples(15), to_samples(1)
@@ -37,10 +40,16 @@ class Alignment(NamedTuple):
     share: float
 
 
+def model_files() -> dict[str, Path]:
+    """The aligner's weights, once all that it needs is downloaded."""
+    model_folder(MODEL, LETTERS)
+    return {NAME: encoder_files(MODEL).weights}
+
+
 def align(transcript: Path, audio: Iterable[Audio]) -> Alignment:
     words = read_transcript(transcript)
-    folder = model_folder(MODEL, "vocab.json")
-    letters = msgspec.json.decode((folder / "vocab.json").read_bytes(), type=dict[str, int])
+    folder = model_folder(MODEL, LETTERS)
+    letters = msgspec.json.decode((folder / LETTERS).read_bytes(), type=dict[str, int])
     found = locate(words, np.concatenate(list(_log_probabilities(folder, audio))), letters)
     share = round(len(found) / len(words), 3)
     if share <= ALIGNED_FLOOR:
@@ -84,7 +93,7 @@ def locate(
 def _log_probabilities(folder: Path, audio: Iterable[Audio]) -> Iterator[Array]:
     import torch
 
-    model = require_transformers("Forced alignment").Wav2Vec2ForCTC.from_pretrained(folder)
+    model = quiet_transformers().Wav2Vec2ForCTC.from_pretrained(folder)
     for samples, lead in _windows(audio):
         with torch.inference_mode():
             clip = torch.tensor(np.pad(samples, (0, 2 * STEP)))

@@ -25,8 +25,7 @@ def find_entries(paths: Iterable[Path]) -> list[Entry]:
     entries: list[Entry] = []
     seen: set[Path] = set()
     for path in (path.expanduser().absolute() for path in paths):
-        if is_recording(path) or (path.is_dir() and _recordings_in(path)):
-            found = _recordings_in(path) if path.is_dir() else [path]
+        if found := [path] if is_recording(path) else _recordings_in(path):
             entries += [Entry(path=each) for each in found if each.resolve() not in seen]
             seen.update(each.resolve() for each in found)
         elif not path.is_dir() or (path / WRITTEN).is_file():

@@ -1,6 +1,5 @@
 """From a manifest's row to what the pipeline takes: audio, annotations and settings."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +10,12 @@ from dyadscope import wiring
 from dyadscope.annotations.read import read_turns, read_words
 from dyadscope.annotations.segment import Segment
 from dyadscope.corpus.alignment import align
+from dyadscope.corpus.levels import by_channel
 from dyadscope.corpus.sound import Sound, Track
 from dyadscope.manifest import Entry
 from dyadscope.settings import Settings, change
 from streamer.errors import DyadscopeError
-from streamer.event import Array, to_samples
-from streamer.events import FRAME
-from streamer.health import decibels
-from streamer.settings import MAX_VOICES, HearingSettings
+from streamer.settings import MAX_VOICES
 from streamer.sources.file import Recording
 
 
@@ -111,33 +108,8 @@ def _in_speaker_order(
             f"The annotation names {len(labels)} speakers ({', '.join(labels)}), not {count}."
         )
     if not hearing.mono:
-        return _by_channel(segments, [*labels, *[None] * (count - len(labels))], audio, hearing)
+        return by_channel([*labels, *[None] * (count - len(labels))], segments, audio, hearing)
     # A label that is also one of the given names is that person, whoever speaks first.
     known = {label.casefold(): label for label in labels if label.casefold() in names}
     others = (label for label in labels if label.casefold() not in known)
     return [known.get(name) or next(others, None) for name in names or [""] * count]
-
-
-def _by_channel(
-    segments: list[Segment], labels: list[str | None], audio: Sound, hearing: HearingSettings
-) -> list[str | None]:
-    """Each label goes to the channel that is loudest while it speaks, whatever the gains."""
-    power = np.nan_to_num(audio.powers()[0])
-    levels = {}
-    for label in labels:
-        spans = [(to_samples(s.start), to_samples(s.end)) for s in segments if s.speaker == label]
-        speaking = frame_mask(spans, power.shape[1])
-        levels[label] = decibels(power[:, speaking].sum(axis=1) / max(speaking.sum(), 1))
-
-    def loudness(order: Sequence[str | None]) -> float:
-        return sum(levels[label][hearing.channel_of(s)] for s, label in enumerate(order) if label)
-
-    return list(max(itertools.permutations(labels), key=loudness))
-
-
-def frame_mask(spans: Sequence[tuple[int, int]], frames: int) -> Array:
-    """Which frames lie in any of these spans of samples."""
-    mask = np.zeros(frames, bool)
-    for start, end in spans:
-        mask[start // FRAME : end // FRAME] = True
-    return mask

@@ -7,16 +7,12 @@ from typing import Any
 
 import msgspec
 
+from dyadscope.corpus import alignment
 from dyadscope.corpus.overview import Session
 
 LIBRARIES = ("praat-parselmouth", "numpy", "scipy", "onnxruntime", "torch", "av")
 AXES = {False: "the session itself", True: "all sessions of each speaker who had several"}
 PLACES = {"room": "in a room", "call": "on a call"}
-WORDS = {
-    "acoustic": "acoustic units cut around syllable nuclei",
-    "given": "words timed by annotation or forced alignment",
-    "recognised": "words timed by speech recognition",
-}
 
 
 def methods_paragraph(sessions: Sequence[Session]) -> str:
@@ -25,7 +21,7 @@ def methods_paragraph(sessions: Sequence[Session]) -> str:
     settings = provenance["settings"]
     windows = settings["entrainment"]
     hours = sum(summary["seconds"] for summary in summaries) / 3600
-    units = (WORDS[summary["word_unit"]] for summary in summaries if summary["word_unit"])
+    units = (_source_of_words(session) for session in sessions if session.summary["word_unit"])
     people = [person for session in sessions for person in session.entry.people]
     affect = next(filter(None, (s["provenance"]["affect_model"] for s in summaries)), None)
     sentences: list[Any] = [
@@ -58,7 +54,7 @@ def methods_paragraph(sessions: Sequence[Session]) -> str:
     ]
     details = {
         "libraries": {name: version(name) for name in LIBRARIES},
-        "models": provenance["models"],
+        "models": dict(pair for s in summaries for pair in s["provenance"]["models"].items()),
         "settings": settings,
     }
     return (
@@ -76,6 +72,17 @@ def _source_of_turns(session: Session) -> str:
     if hearing["channels"]:
         return "channel"
     return f"diarization with {hearing['segmentation']} and the {hearing['encoder']} voice encoder"
+
+
+def _source_of_words(session: Session) -> str:
+    if session.summary["word_unit"] == "acoustic":
+        return "acoustic units cut around syllable nuclei"
+    if session.summary["word_unit"] == "recognised":
+        model = session.summary["provenance"]["settings"]["words"]["recogniser"]
+        return f"words timed by speech recognition with {model}"
+    if session.entry.transcript:
+        return f"words timed by forced alignment with {alignment.NAME}"
+    return "words timed by annotation"
 
 
 def _counted(kinds: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dyadscope.manifest import Entry, Person
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
+from processors.store.folders import as_unicode
 from processors.store.tables import KIND, SPAN, seconds
 from processors.store.writers import Table
 from streamer.events import Stretch
@@ -61,7 +62,8 @@ def session_table(sessions: Sequence[Session]) -> Table:
     for entry, folder, summary, longest in sessions:
         quality, settled = summary["quality"], [p.speaker is not None for p in entry.people]
         cells = (
-            *(folder.name, str(entry.path), entry.dyad, entry.therapist, entry.session, entry.site),
+            *(folder.name, as_unicode(entry.path)),
+            *(entry.dyad, entry.therapist, entry.session, entry.site),
             *(summary["seconds"], len(longest), sum(s["turns"] for s in summary["speakers"])),
             ";".join(quality["problems"]) or "ok",
             *(quality["snr_db"], quality["speech_seconds"], quality["aligned_share"]),

@@ -52,13 +52,12 @@ def _basis(case: Case) -> str:
 
 def _find_roles(cases: list[Case], workers: Workers) -> dict[Case, tuple[Role, ...]]:
     found = {case: _assign(case, case.evidence) for case in cases}
-    open = [case for case in cases if any(role.speaker is None for role in found[case])]
-    if open:
+    if unsettled := [case for case in cases if any(role.speaker is None for role in found[case])]:
         from dyadscope.corpus.voices import Voices
         from streamer.voiceprints import same_voice_above
 
-        voices = Voices(cases, open, workers)
-        for case in open:
+        voices = Voices(cases, unsettled, workers)
+        for case in unsettled:
             evidence = [
                 (voices.evidence(case, person) if known.speaker is None else None) or known
                 for person, known in zip(case.entry.people, case.evidence, strict=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dyadscope import wiring
+from dyadscope.corpus import alignment
 from dyadscope.corpus.pooling import pool_axes
 from dyadscope.corpus.progress import Progress
 from dyadscope.corpus.roles import as_now_named, settle_roles
@@ -87,6 +88,8 @@ def _plan(
     new = {row: entry for row, entry in rows.items() if not entry.folder}
     if new:
         wiring.model_files(settings)  # a model that is missing is no one recording's fault
+    if any(entry.transcript for entry in new.values()):
+        alignment.model_files()
     planner, planned = Planner(out, settings, causal=causal), {}
     for row, entry in new.items():
         job = attempt(partial(planner.plan, entry))

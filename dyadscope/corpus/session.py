@@ -10,27 +10,27 @@ from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-import numpy as np
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from dyadscope import demo, wiring
-from dyadscope.corpus.inputs import Inputs, frame_mask, open_inputs, settings_for, track_paths
+from dyadscope.corpus import alignment
+from dyadscope.corpus.inputs import Inputs, open_inputs, settings_for, track_paths
+from dyadscope.corpus.levels import frame_powers, snr
 from dyadscope.files import write_files
 from dyadscope.manifest import TABLES, Entry
 from dyadscope.offline import run_stages
 from dyadscope.settings import Settings
-from processors.events import Notice, SessionEnded
+from processors.events import Notice, SessionEnded, SessionStarted
 from processors.store.database import SessionBusyError, SessionStore, claim, writer_lock
 from processors.store.events import Origin
-from processors.store.folders import folder_names, private_folder, writing
+from processors.store.folders import as_unicode, folder_names, private_folder, writing
 from processors.store.library import session_folders
 from streamer import profiles
 from streamer.errors import DyadscopeError
-from streamer.event import Array, Event
+from streamer.event import Event
 from streamer.events import Stretch
-from streamer.health import FEWEST_FRAMES, signal_to_noise
-from streamer.models import sha256
-from streamer.settings import HearingSettings
+from streamer.models import sha256, verify
 from streamer.sources.file import Recording
 from streamer.stage import Stage
 
@@ -66,14 +66,18 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
     def _events(self, inputs: Inputs, extra: Sequence[Stage]) -> Iterator[Event]:
         audio, path = inputs.audio, self.entry.path
-        yield from wiring.describe_session(
+        started, *names = wiring.describe_session(
             inputs.settings,
-            title=path.stem.encode(errors="replace").decode(),
+            title=as_unicode(path.stem),
             mode="analyze",
             causal=self.causal,
             seconds=audio.seconds,
             synthetic=demo.is_copy(path),
         )
+        assert isinstance(started, SessionStarted)
+        aligner = alignment.model_files() if self.entry.transcript else {}
+        yield replace(started, models=started.models | {n: verify(p) for n, p in aligner.items()})
+        yield from names
         stages = [*wiring.stages(inputs.settings, inputs.given), *extra]
         stretches = []
         for event in run_stages(stages, audio, causal=self.causal):
@@ -81,14 +85,13 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
                 stretches.append(event)
             if event.durable:
                 yield event
-        power, end = audio.powers()
+        power, end = frame_powers(audio)
         if audio.damage:
             yield Notice(time=end, text=audio.damage)
-        snr = _snr(power, stretches, inputs.settings.hearing)
         yield Origin(
             time=end,
             fingerprint=self.fingerprint,
-            snr_db=snr,
+            snr_db=snr(power, stretches, inputs.settings.hearing),
             damage=audio.damage,
             aligned_share=inputs.aligned_share,
         )
@@ -189,16 +192,3 @@ def _draft(wanted: Path) -> Iterator[tuple[Path, Path]]:
         finally:
             lock.release()
             shutil.rmtree(holder, ignore_errors=True)
-
-
-def _snr(power: Array, stretches: list[Stretch], hearing: HearingSettings) -> float | None:
-    """That of the worst channel in which someone speaks."""
-    heard = np.isfinite(power[0])
-    pauses = heard & ~frame_mask([(s.start, s.end) for s in stretches], len(heard))
-    ratios = []
-    for channel, powers in enumerate(power):
-        spans = [(s.start, s.end) for s in stretches if hearing.channel_of(s.speaker) == channel]
-        speech = heard & frame_mask(spans, len(heard))
-        if min(speech.sum(), pauses.sum()) >= FEWEST_FRAMES:
-            ratios.append(round(signal_to_noise(powers[speech], powers[pauses]), 1))
-    return min(ratios, default=None)

@@ -7,8 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from streamer.event import SAMPLE_RATE, Array, to_samples
-from streamer.events import FRAME, Audio
-from streamer.health import frame_power
+from streamer.events import Audio
 from streamer.tape import Tape
 
 CHUNK = SAMPLE_RATE // 2
@@ -68,15 +67,6 @@ class Sound:
                     yield Audio(time=b, samples=np.zeros_like(piece), missing="paused")
                 else:
                     yield Audio(time=b, samples=piece)
-
-    def powers(self) -> tuple[Array, int]:
-        """Each frame's power, shape (channels, frames), NaN where withheld; and the length."""
-        tape, parts = Tape(), []
-        for audio in self:
-            tape.append(audio.samples + np.nan if audio.missing else audio.samples)
-            parts.append(frame_power(tape.read(tape.start, tape.end)))
-            tape.forget(tape.start + FRAME * parts[-1].shape[1])
-        return np.concatenate(parts, axis=1), tape.end
 
 
 def _side_by_side(tracks: Sequence[Iterable[Audio]]) -> Iterator[Array]:

@@ -13,7 +13,7 @@ from dyadscope.manifest import TABLES, WRITTEN
 from processors.catalogue import MEASURES
 from processors.store import tables
 from processors.store.database import SessionStore
-from processors.store.folders import private_folder, write_text
+from processors.store.folders import as_unicode, private_folder, write_text
 from processors.store.writers import Table, remove_table, write_csv, write_table
 
 STACKED = ("turns", "minutes", "measures", "affect", "markers")
@@ -33,7 +33,7 @@ def write_tables(corpus: Corpus, out: Path, formats: Collection[str] = ()) -> Pa
         "directions": overview.direction_table(sessions),
         **{name: _stacked(name, folders) for name in STACKED},
         "doubtful": overview.doubtful_table(sessions),
-        "failures": Table(FAILURES, [(str(path), cause) for path, cause in corpus.failures]),
+        "failures": Table(FAILURES, [tuple(map(as_unicode, each)) for each in corpus.failures]),
     }
     for name, table in built.items():
         remove_table(folder / name)  # an earlier run's must not pass for this one's

@@ -26,9 +26,9 @@ MOST_COMPARED = 20
 
 
 class Voices:
-    """Listens to whatever bears on the cases that are still `open`."""
+    """Listens to whatever bears on the cases that are still `unsettled`."""
 
-    def __init__(self, cases: Sequence[Case], open: Sequence[Case], workers: Workers) -> None:
+    def __init__(self, cases: Sequence[Case], unsettled: Sequence[Case], workers: Workers) -> None:
         people = [(case, person) for case in cases for person in case.entry.people if person.id]
         self._clips = {person.id: person.clip for _, person in people if person.clip}
         self._cases_of: dict[str | None, list[tuple[Case, Person]]] = {}
@@ -37,7 +37,7 @@ class Voices:
 
         heard: set[Case] = set()
         clips = {}
-        for case in open:
+        for case in unsettled:
             for person in case.entry.people:
                 if clip := self._clip(person):
                     clips[clip] = partial(_print_of_clip, clip, case.settings)
@@ -84,7 +84,9 @@ class Voices:
             same_dyad = other.entry.dyad is not None and other.entry.dyad == case.entry.dyad
             if other is not case and (speaker is not None or not (shared or same_dyad)):
                 found.append((other, speaker))
-        return found[:MOST_COMPARED]
+            if len(found) == MOST_COMPARED:
+                break
+        return found
 
 
 def _likeness(prints: dict[int, Array], candidates: list[list[Array]]) -> dict[int, float]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
-from streamer.errors import DyadscopeError
+from streamer.errors import DyadscopeError, missing_extra
 
 NO_STATUS_PAGES = {f"distributed.{part}.http.routes": () for part in ("scheduler", "worker")}
 
@@ -53,8 +53,8 @@ class Workers:
             import dask
             from distributed import Client, LocalCluster
         except ImportError as error:
-            raise DyadscopeError(
-                'That needs Dask: pip install ".[cluster]" in the dyadscope folder.'
+            raise missing_extra(
+                "--scheduler" if self._scheduler else "--jobs", "cluster"
             ) from error
         self._opened.enter_context(dask.config.set(NO_STATUS_PAGES))
         cluster = self._scheduler or self._opened.enter_context(

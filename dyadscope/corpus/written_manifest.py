@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from dyadscope.manifest import Entry, Person
+from processors.store.folders import as_unicode
 from processors.store.writers import Table
 
 
@@ -33,4 +34,5 @@ def _cells(entry: Entry, folder: Path) -> dict[str, Any]:
 def _flat(record: Entry | Person) -> dict[str, Any]:
     cells = asdict(record)
     own = cells.pop("scores") | cells.pop("groups")
-    return {k: str(v.absolute()) if isinstance(v, Path) else v for k, v in cells.items()} | own
+    paths = {name: as_unicode(c.absolute()) for name, c in cells.items() if isinstance(c, Path)}
+    return cells | paths | own

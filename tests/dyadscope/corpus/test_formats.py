@@ -1,10 +1,11 @@
-from benchmarks.formats import FORMATS, compare
+from benchmarks.formats import FORMATS, analysed_copies, on_turns
 from tests.sessions import excerpt
 
 
-def test_copies_in_every_format_agree_on_turns_and_measures(config, tmp_path):
-    results = dict(compare(excerpt(0, 22)[0], tmp_path, FORMATS, config))
-    assert results.keys() == FORMATS.keys()
-    for name, figures in results.items():
+def test_copies_in_every_format_agree_on_turns_and_pitch(config, tmp_path):
+    (_, original), *copies = analysed_copies(excerpt(0, 22)[0], tmp_path, config)
+    assert [name for name, _ in copies] == list(FORMATS)
+    for name, copy in copies:
+        figures = on_turns(original, copy)
         assert figures["turns matched"] >= 0.85, name
         assert figures["pitch, semitones"] <= 0.25, name

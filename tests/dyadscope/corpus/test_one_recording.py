@@ -98,6 +98,14 @@ def test_given_words_are_used_and_their_text_is_not_kept(command, talk, tmp_path
     assert not [p for p in (tmp_path / "out/talk").iterdir() if b"secret" in p.read_bytes()]
 
 
+def test_another_recordings_transcript_is_refused(command, tmp_path):
+    recording = write_excerpt(tmp_path / "talk.wav", 0, 3)
+    (text := tmp_path / "talk.txt").write_text("A: Quick brown foxes jump\nB: over lazy dogs")
+    message = command("analyze", recording, "--transcript", text, "--out", tmp_path / "out")
+    assert "over 45% are needed" in message
+    assert not list(tmp_path.glob("out/*"))
+
+
 def test_a_file_each_gives_what_a_channel_each_gives(command, settings, tmp_path):
     channels = apart(*excerpt(0, 20))
     both = write_wav(tmp_path / "both.wav", channels)

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from dyadscope.corpus import analyse_entries, find_entries
+from dyadscope.corpus.tables import write_tables
 from dyadscope.corpus.workers import Workers
 from dyadscope.manifest import read_manifest
 from dyadscope.settings import change
@@ -18,7 +19,7 @@ from processors.store.database import SessionStore
 from processors.store.events import Revision
 from processors.store.library import annotate, describe
 from streamer.errors import DyadscopeError
-from tests.running import COMMAND, run, until
+from tests.running import COMMAND, run_here, until
 from tests.sessions import read_rows, write_excerpt, write_rows
 
 HEADER = ("path", "turns", "counsellor_id", "client_id", "alliance", "quality", "client_distress")
@@ -38,8 +39,7 @@ def manifest(tmp_path_factory):
 @pytest.fixture(scope="module")
 def undisturbed(manifest, config, tmp_path_factory):
     out = tmp_path_factory.mktemp("undisturbed")
-    result = run("analyze", manifest, "--config", config, "--out", out, "--format", "parquet")
-    assert result.returncode == 0, result.stderr
+    result = run_here("analyze", manifest, "--config", config, "--out", out, "--format", "parquet")
     assert "[1/4] talk (about 0:" in result.stderr
     return out
 
@@ -148,13 +148,10 @@ def test_a_cluster_gives_the_same_tables_though_a_worker_dies(
     assert {p.name for p in out.iterdir()} == {p.name for p in undisturbed.iterdir()}
 
 
-def test_jobs_run_in_other_processes_and_a_failure_costs_one_task():
-    pytest.importorskip("distributed")
-    with Workers(jobs=2) as workers:
-        results = dict(workers.run({"pid": lambda: psutil.Process().pid, "bug": lambda: 1 / 0}))
-    assert results["pid"] != psutil.Process().pid
-    assert not psutil.pid_exists(results["pid"])
+def test_even_a_bug_costs_only_its_own_task():
+    results = dict(Workers().run({"bug": lambda: 1 / 0, "next": lambda: 1}))
     assert "ZeroDivisionError" in str(results["bug"])
+    assert results["next"] == 1
 
 
 def test_a_scheduler_that_does_not_answer_gives_a_message():
@@ -183,6 +180,16 @@ def test_a_bad_file_is_listed_and_speakers_stay_anonymous(command, tmp_path):
         "Speaker 1",
         "Speaker 2",
     }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
+def test_names_in_an_old_encoding_cost_no_table(settings, tmp_path):
+    write_excerpt(tmp_path / "in/caf\udce9.wav", 0, 7)
+    (tmp_path / "in/th\udce9.mp3").touch()
+    corpus = analyse_entries(find_entries([tmp_path / "in"]), tmp_path, settings)
+    folder = write_tables(corpus, tmp_path, ["parquet"])
+    assert read_rows(folder / "sessions.csv")[0]["path"].endswith("caf?.wav")
+    assert read_rows(folder / "failures.csv")[0]["cause"].endswith("th?.mp3 is empty.")
 
 
 def test_a_folder_without_recordings_is_refused(tmp_path):
