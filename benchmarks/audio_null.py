@@ -3,21 +3,23 @@
 Uncoupled dialogues between similar voices go through the simulated room and the live pipeline.
 """
 
-import argparse
 import sys
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import typer
 
-from benchmarks.measures_common import percent, print_table
+from benchmarks.measures_common import print_table
+from benchmarks.room import in_room
 from dyadscope import wiring
 from dyadscope.dialogues.audio import build_dialogue
+from dyadscope.dialogues.coupling import Scenario
 from dyadscope.dialogues.dialogue import Dialogue
-from dyadscope.dialogues.readers import similar_pairs
-from dyadscope.dialogues.room import in_room
+from dyadscope.dialogues.readers import load_reader, reader_names
 from dyadscope.offline import run_stages
 from dyadscope.settings import change, load_settings
 from dyadscope.validation.sessions import ENTRAINMENT
@@ -25,7 +27,7 @@ from dyadscope.validation.statistics import ALPHA, clustered_mean, holm
 from processors.entrainment.chance import BAND_Z
 from processors.entrainment.session import directions
 from processors.events import Readings, TurnWords
-from streamer.event import Event, to_seconds
+from streamer.event import Array, Event, to_seconds
 from streamer.events import FRAME, Stretch
 from streamer.sources.file import as_audio
 
@@ -81,10 +83,10 @@ def report(results: list[Result]) -> None:
         p = np.concatenate([result.p.get(measure, []) for result in results])
         mean = clustered_mean(z, dialogues)
         interval = f"{mean.value:z.2f} ({mean.low:z.2f} to {mean.high:z.2f})" if mean.p else "–"
-        tails = percent(z > BAND_Z), percent(z < -BAND_Z)
+        tails = _share(z > BAND_Z, dialogues), _share(z < -BAND_Z, dialogues)
         rows.append([f"`{measure}`", len(z), *tails, interval, f"{np.sum(p < ALPHA)} of {len(p)}"])
         p_values.append(mean.p)
-    header = ["Measure", "Turns", "z > 1.96", "z < −1.96", "Mean z (95%)", "Session tests rejected"]
+    header = ["Measure", "Turns", "`z` > 1.96", "`z` < −1.96", "Mean `z`", "Session tests"]
     print_table(header, rows)
     biased = [m for m, p in zip(ENTRAINMENT, holm(p_values), strict=True) if p and p < ALPHA]
     print(f"Mean z differs from 0 after Holm's correction for: {', '.join(biased) or 'none'}.")
@@ -97,27 +99,41 @@ def report(results: list[Result]) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--voices", type=Path, default=VOICES)
-    parser.add_argument("--dialogues", type=int, default=40)
-    parser.add_argument("--seconds", type=float, default=240)
-    parser.add_argument("--true-turns", action="store_true", help="leave the diarizer out")
-    options = parser.parse_args()
+def _share(flags: Array, dialogues: list[str]) -> str:
+    share = clustered_mean(100.0 * flags, dialogues)
+    if share.low is None or share.high is None:
+        return f"{share.value or 0:.1f}%"
+    return f"{share.value:.1f}% ({max(share.low, 0):.1f}–{share.high:.1f})"
+
+
+def similar_pairs(voices: Path) -> list[tuple[str, str]]:
+    """Pairs of readers of one sex, those closest in pitch first."""
+    gaps: dict[tuple[str, str], float] = {}
+    for sex in "FM":
+        pitch = {name: load_reader(voices, name).pitch for name in reader_names(voices, sex=sex)}
+        gaps |= {(a, b): abs(np.log(pitch[a] / pitch[b])) for a in pitch for b in pitch if a < b}
+    return sorted(gaps, key=gaps.__getitem__)
+
+
+def main(
+    voices: Path = VOICES,
+    dialogues: int = 40,
+    seconds: float = 240,
+    scenario: Scenario = "uncoupled",
+    true_turns: bool = False,
+) -> None:
+    """`--true-turns` leaves the diarizer out. Intervals are 95%, clustered by dialogue."""
+    build = partial(
+        build_dialogue, voices, seconds=seconds, scenario=scenario, backchannels=0.2, overlaps=0.1
+    )
     results = []
-    for seed, readers in enumerate(similar_pairs(options.voices)[: options.dialogues]):
-        dialogue = build(options.voices, readers, seed=seed, seconds=options.seconds)
-        results.append(score(dialogue, hear(dialogue, seed=seed, true_turns=options.true_turns)))
-        print(f"{seed + 1} of {options.dialogues}", file=sys.stderr)
+    for seed, readers in enumerate(similar_pairs(voices)[:dialogues]):
+        dialogue = build(seed=seed, readers=readers)
+        results.append(score(dialogue, hear(dialogue, seed=seed, true_turns=true_turns)))
+        print(f"{seed + 1} of {dialogues}", file=sys.stderr)
     report(results)
     print(f"{time.process_time():.0f} s of CPU.")
 
 
-def build(voices: Path, readers: tuple[str, str], *, seed: int, seconds: float) -> Dialogue:
-    return build_dialogue(
-        voices, seconds=seconds, seed=seed, readers=readers, backchannels=0.2, overlaps=0.1
-    )
-
-
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.hearing.sounds import with_bleed
 from benchmarks.hearing.systems import Span
+from benchmarks.room import in_room
 from dyadscope.annotations.read import read_turns, read_words
 from dyadscope.dialogues.audio import build_dialogue
 from dyadscope.dialogues.readers import reader_names
-from dyadscope.dialogues.room import in_room
 from streamer.event import Array, to_seconds
 from streamer.sources.file import Recording, read_clip
 

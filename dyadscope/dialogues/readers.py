@@ -63,12 +63,3 @@ def reader_names(voices: Path, *, sex: str | None = None) -> list[str]:
             for row in csv.DictReader(file)
             if sex in (None, row["sex"]) and (voices / "long" / row["speaker"]).is_dir()
         ]
-
-
-def similar_pairs(voices: Path) -> list[tuple[str, str]]:
-    """Pairs of readers of one sex, those closest in pitch first."""
-    gaps: dict[tuple[str, str], float] = {}
-    for sex in "FM":
-        pitch = {name: load_reader(voices, name).pitch for name in reader_names(voices, sex=sex)}
-        gaps |= {(a, b): abs(np.log(pitch[a] / pitch[b])) for a in pitch for b in pitch if a < b}
-    return sorted(gaps, key=gaps.__getitem__)

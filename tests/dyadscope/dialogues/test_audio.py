@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from pyroomacoustics.experimental import measure_rt60
 
+from benchmarks.room import impulse_response, in_room
 from dyadscope import demo
 from dyadscope.dialogues.audio import build_dialogue
 from dyadscope.dialogues.prosody import brightened, median_pitch, resynthesise
-from dyadscope.dialogues.room import impulse_response, in_room
 from streamer.event import SAMPLE_RATE, to_samples
 from streamer.sources.file import read_clip
 
