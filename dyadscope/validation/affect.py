@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 from scipy.stats import binom
 
-from dyadscope.training.affect.classes import COMPONENTS, STATES, class_weights
+from dyadscope.training.affect.classes import COMPONENTS, STATES
 from dyadscope.training.affect.rated import (
     CLASSES,
     ENTRAINMENT,
@@ -116,12 +116,13 @@ def _accuracy(speakers: Sequence[RatedSpeaker], correct: Array) -> Row:
     """Balanced, so that chance is a half even where ties left the classes unequal."""
     labels = np.array([speaker.label for speaker in speakers])
 
-    def balanced(kept: Array) -> float:
-        return float(class_weights(labels[kept]) @ correct[kept])
+    def balanced(*sums: Array) -> Array:
+        return np.nanmean(np.divide(sums[::2], sums[1::2]), axis=0)
 
-    by_couple = jackknife(balanced, [speaker.couple for speaker in speakers])
+    terms = [term for label in CLASSES for term in (correct & (labels == label), labels == label)]
+    by_couple = jackknife(balanced, terms, [speaker.couple for speaker in speakers])
     therapists = [speaker.therapist or speaker.couple for speaker in speakers]
-    by_therapist = jackknife(balanced, therapists)
+    by_therapist = jackknife(balanced, terms, therapists)
     # The wider interval, since either kind of cluster may be the one that matters.
     widest = min(by_couple, by_therapist, key=lambda e: np.inf if e.low is None else e.low)
     low, high = (end and float(np.clip(end, 0, 1)) for end in (widest.low, widest.high))

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from processors.entrainment.inference import ALPHA
 from streamer.event import Array
 
-ALPHA = 0.05
 FEWEST_CLUSTERS = 4
+FEWEST_POINTS = 3
 
 
 class Estimate(NamedTuple):
@@ -21,20 +22,25 @@ class Estimate(NamedTuple):
     p: float | None = None
 
 
-def jackknife(statistic: Callable[[Array], float], clusters: Sequence[str]) -> Estimate:
+def jackknife(
+    statistic: Callable[..., Array], terms: Sequence[Array], clusters: Sequence[str]
+) -> Estimate:
     """Leave out one cluster at a time, and refer the result to t on one less than their number.
 
-    `statistic` takes a mask of the observations to use, and gives NaN where it is undefined.
+    Each of `terms` has a number for every observation. `statistic` takes their sums, so that
+    leaving out a cluster is one subtraction, and gives NaN or infinity where it is undefined.
     """
-    labels = np.asarray(clusters)
-    value = statistic(np.ones(len(labels), dtype=bool))
-    if not np.isfinite(value):
-        return Estimate(None)
-    count = len(set(clusters))
-    if count < FEWEST_CLUSTERS:
-        return Estimate(value)
-    without = [statistic(labels != label) for label in np.unique(labels)]
-    error = np.sqrt((count - 1) * np.var(without))
+    names, places = np.unique(clusters, return_inverse=True)
+    count = len(names)
+    sums = np.array([np.bincount(places, term, count) for term in terms], float)
+    totals = sums.sum(axis=1, keepdims=True)
+    with np.errstate(all="ignore"):
+        value = statistic(*totals).item()
+        if not np.isfinite(value):
+            return Estimate(None)
+        if count < FEWEST_CLUSTERS:
+            return Estimate(value)
+        error = np.sqrt((count - 1) * np.var(statistic(*(totals - sums))))
     if not error > 1e-12:
         return Estimate(value)
     reach = float(stats.t.isf(ALPHA / 2, count - 1) * error)
@@ -43,37 +49,31 @@ def jackknife(statistic: Callable[[Array], float], clusters: Sequence[str]) -> E
 
 
 def clustered_mean(values: Array, clusters: Sequence[str]) -> Estimate:
-    return jackknife(lambda kept: _mean(values[kept]), clusters)
+    return jackknife(np.divide, (values, np.ones(len(values))), clusters)
 
 
 def clustered_difference(values: Array, chosen: Array, clusters: Sequence[str]) -> Estimate:
     """The mean of the values that the mask `chosen` picks, less the mean of the rest."""
-    return jackknife(
-        lambda kept: _mean(values[kept & chosen]) - _mean(values[kept & ~chosen]), clusters
-    )
+    terms = values * chosen, chosen, values * ~chosen, ~chosen
+    return jackknife(lambda picked, n, rest, m: picked / n - rest / m, terms, clusters)
 
 
 def clustered_correlation(x: Array, y: Array, clusters: Sequence[str]) -> Estimate:
     """Pearson's r, tested on Fisher's scale."""
-    return rescaled(
-        jackknife(lambda kept: fisher(correlation(x[kept], y[kept])), clusters), np.tanh
-    )
+    if len(x) < FEWEST_POINTS or any(np.allclose(v, v[0], rtol=1e-12) for v in (x, y)):
+        return Estimate(None)
+    x, y = stats.zscore(x), stats.zscore(y)
+    terms = np.ones(len(x)), x, y, x * x, y * y, x * y
+    return rescaled(jackknife(_fisher_of_sums, terms, clusters), np.tanh)
 
 
-def fisher(r: float) -> float:
-    return float(np.arctanh(np.clip(r, -0.9999, 0.9999)))
+def fisher(r: Array | float) -> Array:
+    return np.arctanh(np.clip(r, -0.9999, 0.9999))
 
 
 def rescaled(estimate: Estimate, increasing: Callable[[float], float]) -> Estimate:
     value, low, high = (None if x is None else float(increasing(x)) for x in estimate[:3])
     return Estimate(value, low, high, estimate.p)
-
-
-def correlation(x: Array, y: Array) -> float:
-    """Pearson's r; NaN for fewer than three points, or if either does not vary."""
-    if len(x) < 3 or np.allclose(x, x[0], rtol=1e-12) or np.allclose(y, y[0], rtol=1e-12):
-        return np.nan
-    return float(np.corrcoef(x, y)[0, 1])
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -86,5 +86,6 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return corrected
 
 
-def _mean(values: Array) -> float:
-    return float(values.mean()) if len(values) else np.nan
+def _fisher_of_sums(n: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+    spreads = (xx - x * x / n) * (yy - y * y / n)
+    return np.where(spreads > 1e-9, fisher((xy - x * y / n) / np.sqrt(spreads)), np.nan)

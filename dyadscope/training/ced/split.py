@@ -8,6 +8,8 @@ from dyadscope.training.ced.corpus import Example
 
 SHARE = 0.2
 ATTEMPTS = 50
+STEPS = 100
+"""In a larger corpus than this, several recordings' people are set aside at a time."""
 
 
 def apart_from(examples: Sequence[Example], others: Sequence[Example]) -> list[Example]:
@@ -27,8 +29,8 @@ def split(examples: Sequence[Example], *, seed: int) -> tuple[list[Example], lis
     best_worth = 0
     for _ in range(ATTEMPTS):
         people: frozenset[str] = frozenset()
-        for index in rng.permutation(len(examples)):
-            people |= examples[index].people
+        for group in np.array_split(rng.permutation(len(examples)), STEPS):
+            people = people.union(*(examples[index].people for index in group))
             validation = [example for example in examples if example.people <= people]
             training = apart_from(examples, validation)
             if (worth := len(training) * min(len(validation), wanted)) > best_worth:

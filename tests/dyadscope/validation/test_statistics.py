@@ -20,6 +20,17 @@ def test_with_equal_clusters_the_mean_is_tested_like_the_cluster_means():
     )
 
 
+def test_a_correlation_is_tested_by_leaving_out_each_cluster_in_turn():
+    rng = np.random.default_rng(2)
+    x, clusters = 1e4 + rng.normal(size=30), rng.integers(7, size=30)
+    y = x + rng.normal(size=30)
+    without = [np.arctanh(np.corrcoef(x[clusters != c], y[clusters != c])[0, 1]) for c in range(7)]
+    r = np.corrcoef(x, y)[0, 1]
+    p = 2 * stats.t.sf(np.arctanh(r) / np.sqrt(6 * np.var(without)), 6)
+    estimate = clustered_correlation(x, y, clusters)
+    assert (estimate.value, estimate.p) == pytest.approx((r, p))
+
+
 def test_repeated_dyads_fool_the_plain_tests_and_not_the_clustered_ones():
     rng = np.random.default_rng(1)
     dyads = np.repeat(np.arange(12), 6)
