@@ -85,7 +85,8 @@ def _serve(arguments):
         if "--exit" in arguments:
             assert server.wait() == 0, server.output
         else:
-            secure = server.url.startswith("https")
+            secure = "--certificate" in arguments
+            assert server.url.startswith("https://") == secure
             trust = ssl.create_default_context(cafile="cert.pem" if secure else None)
             page = httpx.get(server.url, verify=trust, trust_env=False, timeout=None)
             assert page.status_code == 200

@@ -17,12 +17,12 @@ from tests.running import Running
 from tests.sessions import excerpt, read_rows
 
 NOT_RUN = {
-    "README.md": ["make"] * 4,
+    "README.md": ["make"],  # installs, or runs these tests
     "affect.md": ["dyadscope"],  # rebuilds the shipped model from the real recordings
     "architecture.md": ["text"],  # a diagram
     "ced.md": ["dyadscope"],  # likewise
 }
-"""By page, the program of each command that takes too long, and each block that is not code."""
+"""By page, the programs whose commands take too long, and "text" for a block that is not code."""
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_nothing_is_left_out_unless_it_is_listed(name):
     found = blocks(PAGES[name])
     left_out = [words[0] for block in found for words in block.commands if too_long(words)]
     left_out += [block.language for block in found if block.language == "text"]
-    assert left_out == NOT_RUN.get(name, [])
+    assert list(dict.fromkeys(left_out)) == NOT_RUN.get(name, [])
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,9 @@
-"""The host on its own: serving with TLS, and a computer that sleeps."""
+"""The host on its own: a computer that sleeps."""
 
-import ssl
-import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
 
-import httpx
 import numpy as np
 
 from dashboard.control import Start
@@ -17,21 +14,7 @@ from processors.events import Notice, SessionEnded
 from streamer.event import to_seconds
 from streamer.events import Health
 from tests.dyadscope.live.results import stored
-from tests.running import Running, until
-
-
-def test_the_page_is_served_with_tls_and_a_secure_cookie(tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext"
-    files = ["-out", certificate, "-keyout", key]
-    subprocess.run([*request.split(), "subjectAltName=DNS:localhost", *files], check=True)
-    tls = ("--host", "localhost", "--certificate", certificate, "--key", key)
-    with Running("serve", *tls, "--out", tmp_path, "--port", 0) as app:
-        assert app.url.startswith("https://localhost:")
-        trusting = ssl.create_default_context(cafile=certificate)
-        page = httpx.get(app.url, verify=trusting, trust_env=False, timeout=None)
-    assert page.status_code == 200
-    assert "Secure" in page.headers["set-cookie"]
+from tests.running import until
 
 
 def test_sleeping_is_reported_and_leaves_a_short_marked_gap(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from processors import affect
 from processors.events import Affect, Reading, Readings
 from streamer.errors import DyadscopeError
 from streamer.stage import Chain
-from tests.running import run
+from tests.running import run_here
 
 
 def entries(role, positive, negative):
@@ -39,8 +39,7 @@ def manifest(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(manifest):
     out = manifest.parent / "model"
-    result = run("train", "affect", manifest, "--out", out)
-    assert result.returncode == 0, result.stderr
+    run_here("train", "affect", manifest, "--out", out)
     assert "Held-out couples" in (out / "CARD.md").read_text(encoding="utf-8")
     return change(Settings(), affect={"model": str(out)})
 
