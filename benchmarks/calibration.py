@@ -18,8 +18,10 @@ from benchmarks.measures_common import WITH_Z, measured, percent, print_table, s
 from dyadscope.dialogues.coupling import FOLLOWER, LEADER, THIRD, Scenario
 from dyadscope.dialogues.features import build_words
 from processors import words
+from processors.entrainment import cues
 from processors.entrainment.chance import BAND_Z
 from processors.entrainment.inference import ALPHA
+from processors.entrainment.measures import CUES
 from processors.entrainment.session import Direction, Score, directions
 from processors.events import TurnWords
 from streamer.event import to_seconds
@@ -97,10 +99,7 @@ def follower(dialogues: int = 300, persistence: float = 0.0) -> None:
 @app.command()
 def interviews(folder: Path = common.INTERVIEWS, reference_turns: bool = False) -> None:
     """How soon and how often real interviews get a live z; then false alarms on their words."""
-    sessions = []
-    for recording in common.interviews(folder):
-        speech = common.heard(recording, reference_turns=reference_turns)
-        sessions.append(common.turn_words(Chain(words.stages(words.WordSettings())).run(speech)))
+    sessions = _heard_words(folder, reference_turns=reference_turns)
     shares, waits = defaultdict(list), defaultdict(list)
     for turns in sessions:
         reports = measured(turns)
@@ -124,6 +123,29 @@ def interviews(folder: Path = common.INTERVIEWS, reference_turns: bool = False) 
         ),
     )
     _print_alarms(_strangers(a, b) for a, b in product(sessions, repeat=2) if a is not b)
+
+
+@app.command()
+def autocorrelation(folder: Path = common.INTERVIEWS.with_name("train")) -> None:
+    """How each real voice's cues correlate from one of its reference turns to the next."""
+    found = []
+    for turns, speaker in product(_heard_words(folder, reference_turns=True), (0, 1)):
+        own = [cues.turn_cues(e.words) for e in turns if e.turn.speaker == speaker and e.words]
+        standard = cues.standardise(np.array(own))
+        # Taking out a series' own mean lowers its autocorrelation by about one over its length.
+        found.append(cues.known_mean(standard[1:] * standard[:-1]) + 1 / len(own))
+    print_table(
+        ["Cue", "Mean", "Lowest voice", "Highest"],
+        (
+            [cue, *(f"{figure(voices):z.2f}" for figure in (np.mean, np.min, np.max))]
+            for cue, voices in zip(CUES, np.transpose(found), strict=True)
+        ),
+    )
+
+
+def _heard_words(folder: Path, *, reference_turns: bool) -> list[list[TurnWords]]:
+    heard = (common.heard(r, reference_turns=reference_turns) for r in common.interviews(folder))
+    return [common.turn_words(Chain(words.stages(words.WordSettings())).run(h)) for h in heard]
 
 
 def _strangers(first: list[TurnWords], second: list[TurnWords]) -> list[TurnWords]:
