@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from processors.encoder.base import Encoder
 from processors.encoder.files import EncoderFiles
-from streamer.errors import DyadscopeError
+from streamer.errors import missing_extra
 
 
 class Wav2Vec2Encoder(Encoder):
@@ -21,10 +21,7 @@ class Wav2Vec2Encoder(Encoder):
         try:
             import transformers
         except ImportError as error:
-            raise DyadscopeError(
-                f'The encoder {name} needs transformers: pip install ".[encoders]" in the '
-                "dyadscope folder."
-            ) from error
+            raise missing_extra(f"The encoder {name}", "encoders") from error
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.normalise = config.get("do_normalize", True)
