@@ -3,7 +3,7 @@
 import asyncio
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -24,8 +24,9 @@ from streamer.errors import DyadscopeError
 STATIC = Path(__file__).with_name("static")
 EXPIRY_CHECK_SECONDS = 600
 
-# Some Windows registries call scripts plain text, which browsers refuse to run as modules.
-mimetypes.add_type("text/javascript", ".js")
+# On Windows these come from the registry, and a browser refuses a file of the wrong type.
+for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+    mimetypes.add_type(kind, suffix)
 
 
 def create_app(
@@ -76,7 +77,8 @@ def create_app(
 async def _expire_audio(hub: Hub) -> None:
     while True:
         async with hub.writing:
-            await asyncio.to_thread(expire_audio, hub.backend.sessions)
+            with suppress(OSError):  # a drive that is away now may be back next time
+                await asyncio.to_thread(expire_audio, hub.backend.sessions)
         hub.notify(stored=True)
         await asyncio.sleep(EXPIRY_CHECK_SECONDS)
 

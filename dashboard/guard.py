@@ -92,7 +92,12 @@ class Guard:
 def _limited(connection: HTTPConnection, receive: Receive) -> Receive:
     """Refuses a body that is too large: at once if its length is declared, else on the way."""
     route = connection.scope["path"].removeprefix(connection.scope["root_path"])
-    larger = {"/api/replay": limits.UPLOAD_BYTES, "/api/voices": limits.VOICE_BYTES}
+    larger = {
+        "/api/replay": limits.UPLOAD_BYTES,
+        "/api/start": limits.START_BYTES,
+        "/api/voices": limits.VOICE_BYTES,
+        "/api/voices/check": limits.VOICE_BYTES,
+    }
     limit = larger.get(route, limits.REQUEST_BYTES)
     size = f"{limit / 2**30:g} GiB" if limit >= 2**30 else f"{limit / 2**10:g} KiB"
     too_large = HTTPException(413, f"That is larger than the limit of {size}.")

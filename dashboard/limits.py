@@ -5,7 +5,9 @@ UPLOAD_BYTES = 8 * 2**30
 UPLOADS_FOLDER = ".uploads"
 """Within the sessions folder: where a recording waits while it is replayed."""
 VOICE_BYTES = 2**21
-"""Half a minute of a voice to save."""
+"""Half a minute of one voice."""
+START_BYTES = 2**22
+"""The page's three clips of eight seconds take half of it."""
 REQUEST_BYTES = 64 * 2**10
 MESSAGE_BYTES = 2**20
 """A tenth of a second from two channels at 192 kHz is 150 KiB."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from fastapi import Depends, HTTPException
 from fastapi.requests import HTTPConnection
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -11,6 +12,7 @@ from dashboard import limits
 from dashboard.access import Pass
 from dashboard.hub import Hub
 from processors.store.database import FILENAME
+from streamer.event import Array
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARACTERS)
@@ -72,6 +74,13 @@ async def _closed_folder(folder: Folder, hub: TheHub) -> Path:
 
 
 ClosedFolder = Annotated[Path, Depends(_closed_folder)]
+
+
+def samples_of(sound: bytes) -> Array:
+    """The float32 samples that a page sent, held within full scale."""
+    if len(sound) % 4:
+        raise HTTPException(422, "That is not a recording of a voice.")
+    return np.clip(np.nan_to_num(np.frombuffer(sound, "<f4")), -1, 1)
 
 
 def distinct(names: list[str]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
+from pydantic import Base64Bytes, Field
 
 from dashboard import limits
 from dashboard.control import Meter, Pause, SetSpeed, Start, Stop
@@ -24,6 +24,7 @@ from dashboard.routes.common import (
     TheHub,
     distinct,
     host_only,
+    samples_of,
 )
 from processors.store.folders import private_folder
 from streamer import profiles
@@ -50,6 +51,9 @@ class LiveSetup(Setup):
     source: Literal["microphone", "browser"]
     device: FileName | None = None
     call_voices: int = Field(0, ge=0, le=2)
+    clips: list[Base64Bytes] = Field(
+        [], description="By speaker: float32 mono samples of the voice at 16 kHz, or nothing."
+    )
 
 
 class ReplaySetup(Setup):
@@ -89,6 +93,10 @@ async def start(body: LiveSetup, hub: TheHub) -> None:
     options = _options(body, hub)
     if body.call_voices >= len(body.names) or (body.call_voices and body.source != "browser"):
         raise HTTPException(422, "A call needs the browser's microphone, and someone to use it.")
+    if len(body.clips) > len(body.names):
+        raise HTTPException(422, "There are more recorded voices than speakers.")
+    if any(body.clips):
+        options["clips"] = tuple(samples_of(clip).tobytes() for clip in body.clips)
     await hub.backend.send(
         Start(source=body.source, device=body.device, call_voices=body.call_voices, **options)
     )

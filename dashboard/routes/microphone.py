@@ -2,11 +2,10 @@
 
 import struct
 
-import numpy as np
 from fastapi import APIRouter, WebSocket
 
 from dashboard.control import BrowserAudio
-from dashboard.routes.common import Caller, TheHub
+from dashboard.routes.common import Caller, TheHub, samples_of
 
 HEADER = struct.Struct("<IIQI")
 """Rate, stream, offset in frames and channels; then float32 samples, channel after channel."""
@@ -46,6 +45,5 @@ def decode(message: bytes) -> BrowserAudio | None:
     rate, stream, offset, channels = HEADER.unpack_from(message)
     if rate not in RATES or channels not in CHANNELS or size % (4 * channels) or offset >= 2**40:
         return None
-    samples = np.frombuffer(message, "<f4", offset=HEADER.size).reshape(channels, -1)
-    samples = np.clip(np.nan_to_num(samples), -1, 1)
+    samples = samples_of(message[HEADER.size :]).reshape(channels, -1)
     return BrowserAudio(rate=rate, stream=stream, offset=offset, samples=samples)

@@ -81,7 +81,7 @@ export function segmented(name, choices, chosen, onChoice) {
 export const toast = h("div", { class: "toast", role: "alert" });
 
 /** @param {unknown} error */
-export const explain = (error) => (error instanceof Error ? error.message : String(error));
+const explain = (error) => (error instanceof Error ? error.message : String(error));
 
 /** Runs what the user asked for, and says why if it fails. @param {() => unknown} action */
 export async function attempt(action) {

@@ -1,5 +1,6 @@
 """Requests that are too large, too many or senseless."""
 
+import base64
 import contextlib
 import http.client
 
@@ -20,7 +21,13 @@ LIVE = SETUP | {"source": "browser"}
 
 
 @pytest.mark.parametrize(
-    ("path", "limit"), [("/api/replay", limits.UPLOAD_BYTES), ("/api/start", limits.REQUEST_BYTES)]
+    ("path", "limit"),
+    [
+        ("/api/replay", limits.UPLOAD_BYTES),
+        ("/api/start", limits.START_BYTES),
+        ("/api/voices/check", limits.VOICE_BYTES),
+        ("/api/pause", limits.REQUEST_BYTES),
+    ],
 )
 def test_a_body_past_its_limit_is_refused_before_any_of_it_is_sent(server, path, limit):
     with contextlib.closing(http.client.HTTPConnection(server.host, timeout=PATIENCE)) as sender:
@@ -97,6 +104,9 @@ def test_an_observer_cannot_fill_the_disk_with_markers(server, monkeypatch):
         ({"pair": [0, 2]}, "pair"),
         ({"call_voices": 2}, "call"),
         ({"enrolment": ["../clip.wav"]}, "saved voices"),
+        ({"clips": ["", "", ""]}, "more recorded voices"),
+        ({"clips": ["AAA="]}, "not a recording"),
+        ({"clips": ["A"]}, "clips"),
     ],
 )
 def test_a_senseless_start_is_refused_with_its_cause(server, change, cause):
@@ -104,6 +114,15 @@ def test_a_senseless_start_is_refused_with_its_cause(server, change, cause):
     assert answer.status_code == 422
     assert cause in answer.json()["detail"]
     assert server.told == []
+
+
+def test_three_clips_reach_the_host_and_a_silent_one_is_refused_when_checked(server):
+    silence = bytes(4 * 8 * 16_000)
+    clips = [base64.b64encode(silence).decode()] * 3
+    setup = LIVE | {"names": ["A", "B", "C"], "clips": clips}
+    assert server.http.post("/api/start", json=setup).is_success
+    assert server.told[0].clips == (silence,) * 3
+    assert "under a second of speech" in server.http.post("/api/voices/check", content=silence).text
 
 
 def test_a_running_session_cannot_be_restarted_corrected_or_deleted(server):

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -55,6 +56,15 @@ def app(tmp_path):
         yield app
 
 
+@pytest.fixture
+def second_voice(demo_clip, demo_rows, tmp_path):
+    """A recording of the voice that speaks second in the dialogue, alone."""
+    dialogue = read_clip(demo_clip)
+    stretches = [e for e in demo_rows if isinstance(e, Stretch) and e.end < len(dialogue)]
+    speech = [dialogue[each.start : each.end] for each in stretches if each.speaker == 1]
+    return write_wav(tmp_path / "second.wav", np.concatenate(speech))
+
+
 def hearing(recording, *flags):
     return chromium(
         "--use-fake-device-for-media-stream",
@@ -81,9 +91,13 @@ def let_seconds_pass(page, seconds):
     return now
 
 
-def test_a_whole_session_from_the_microphone_with_an_observer(app, demo_clip):
-    with hearing(demo_clip) as browser, watched(browser, app.url) as page:
+def test_a_whole_session_from_the_microphone_with_an_observer(app, demo_clip, second_voice):
+    with hearing(second_voice) as browser, watched(browser, app.url) as page:
         page.evaluate(SPY)
+        press(page, "Record the voice of Therapist")
+        press(page, "Record")
+        expect(page.get_by_text("Forget the recording")).to_be_visible()
+        shutil.copy(demo_clip, second_voice)  # Chromium reads it afresh for each capture
         press(page, "Test")
         expect(page.get_by_role("meter")).to_have_attribute(
             "aria-valuenow", re.compile(r"^-[1-4]\d$")
@@ -158,6 +172,8 @@ def test_a_whole_session_from_the_microphone_with_an_observer(app, demo_clip):
     with SessionStore(app.folder) as store:
         assert (store.started.mode, store.started.setting) == ("live", "room")
         assert [turn.end for turn in store.events(Turn)][: len(heard)] == heard
+        assert [turn.speaker for turn in store.events(Turn)][:2] == [1, 0]
+        assert not store.started.settings["hearing"]["enrolment"] and not profiles.names()
         assert store.latest(Names).names == (ODD, "Therapist")
         assert store.latest(Details).consent
         markers = {(marker.text, marker.author) for marker in current_markers(store)}
@@ -288,15 +304,9 @@ def test_an_interrupted_session_is_continued_through_a_dropped_line_and_a_replug
 
 
 def test_a_voice_saved_in_the_page_names_its_speaker_whoever_speaks_first(
-    app, demo_clip, demo_rows, tmp_path
+    app, demo_clip, second_voice, tmp_path
 ):
-    dialogue = read_clip(demo_clip)
-    stretches = [e for e in demo_rows if isinstance(e, Stretch) and e.end < len(dialogue)]
-    second = np.concatenate([dialogue[s.start : s.end] for s in stretches if s.speaker == 1])
-    with (
-        hearing(write_wav(tmp_path / "second.wav", second)) as browser,
-        watched(browser, app.url) as page,
-    ):
+    with hearing(second_voice) as browser, watched(browser, app.url) as page:
         press(page, "Saved voices…")
         page.get_by_label("Save a voice as").fill("Second")
         page.get_by_label("This person agrees").check()
@@ -306,7 +316,7 @@ def test_a_voice_saved_in_the_page_names_its_speaker_whoever_speaks_first(
         page.get_by_label("Saved voice of speaker 1").select_option("Second")
         page.get_by_label("A recording").check()
         page.get_by_label("Or drop it").set_input_files(
-            write_wav(tmp_path / "both.wav", dialogue[: 25 * SAMPLE_RATE])
+            write_wav(tmp_path / "both.wav", read_clip(demo_clip)[: 25 * SAMPLE_RATE])
         )
         page.get_by_label("Speed").select_option(label="Fastest")
         agree_and_start(page)

@@ -66,6 +66,12 @@ class Player {
     this.#files.delete(session);
   }
 
+  /** Lets go of the sound, since Windows cannot delete a file that is being served. */
+  unload() {
+    this.audio.removeAttribute("src");
+    this.audio.load();
+  }
+
   /** @param {number} start @param {number} end seconds on the session's clock */
   async play(start, end = Infinity, speed = 1) {
     const source = this.#source ?? "";

@@ -132,6 +132,7 @@ export function observersDialog() {
 /** @param {string} session @param {string} title @param {() => unknown} after */
 export function deleteDialog(session, title, after) {
   const remove = async () => {
+    if (!feed.live) player.unload();
     await request("DELETE", sessionPath(session));
     player.forget(session);
     await after();

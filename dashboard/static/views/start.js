@@ -18,6 +18,7 @@ import {
 import { feed } from "../feed.js";
 import { sessionAddress } from "../route.js";
 import { begin } from "./begin.js";
+import { clipButton } from "./clips.js";
 import { speedOf, speedSelect } from "./controls.js";
 import { microphoneChooser } from "./microphone.js";
 import { voiceChooser } from "./voices.js";
@@ -29,7 +30,7 @@ const KINDS = [
   ["file", "A recording"],
 ];
 const ORDER = {
-  room: "Name them in the order in which they will first speak. Names can be swapped later.",
+  room: "Name them in the order in which they will first speak, or record their voices. Names can be swapped later.",
   call: "Name those at this microphone first, then those in the call.",
   file: "Name them in the order in which they first speak. Names can be swapped later.",
 };
@@ -72,13 +73,17 @@ export function startView() {
   const names = ["Therapist", "Client", "Partner"].map((value) =>
     h("input", { value, maxlength: 80, required: true, autocomplete: "off" }),
   );
-  const voices = voiceChooser(names.length, microphone.browserDevice);
+  const voices = voiceChooser(names.length, microphone);
+  /** @param {number} id */
+  const nameOf = (id) => names[id].value || `Speaker ${id + 1}`;
+  const clips = names.map((_, id) => clipButton(microphone, () => nameOf(id)));
   const nameFields = names.map((input, id) =>
     h(
       "div",
       { class: `voice speaker-${id}` },
       field(`Speaker ${id + 1}`, input),
       voices.selects[id],
+      clips[id].element,
     ),
   );
   const third = button("", () => {
@@ -188,6 +193,7 @@ export function startView() {
     await request("POST", "start", {
       ...setup(),
       ...input,
+      clips: clips.slice(0, count).map(({ clip }) => clip()),
       call_voices: call ? (count > 2 ? Number(remote.value) : 1) : 0,
     });
   }
@@ -207,10 +213,12 @@ export function startView() {
 
   function update() {
     if (feed.busy && !starting) location.replace(sessionAddress("detail", null));
-    const given = names.map(({ value }, id) => value || `Speaker ${id + 1}`);
+    const given = names.map((_, id) => nameOf(id));
     microphone.keepToBrowser(kind === "call");
     microphone.update();
     voices.update();
+    for (const [id, clip] of clips.entries())
+      clip.update(kind === "room" && !channels.checked && !voices.selects[id].value);
     microphone.element.hidden = kind === "file";
     recording.hidden = kind !== "file";
     file.required = kind === "file";

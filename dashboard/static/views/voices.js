@@ -2,14 +2,13 @@
 
 import { request } from "../api.js";
 import { capture } from "../audio/capture.js";
-import { attempt, button, dialog, field, form, h, options, render, setText, tick } from "../dom.js";
+import { attempt, button, dialog, field, form, h, options, render, tick } from "../dom.js";
 import { feed } from "../feed.js";
-
-const SECONDS = 8;
+import { recordClip } from "./clips.js";
 
 /** A choice of voice for each of `most` speakers, and the way to save and delete voices.
- * @param {number} most @param {() => string} device the browser's microphone to record with */
-export function voiceChooser(most, device) {
+ * @param {number} most @param {import("./clips.js").Microphone} microphone */
+export function voiceChooser(most, microphone) {
   /** @type {string[]} */
   let saved = [];
   const selects = Array.from({ length: most }, (_, id) =>
@@ -38,19 +37,8 @@ export function voiceChooser(most, device) {
     const agreed = h("input", { type: "checkbox", required: true });
     const doing = h("p", { role: "status" });
     async function record() {
-      try {
-        await capture.open({ device: device() });
-        setText(doing, `Recording. Keep talking, alone, for ${SECONDS} seconds.`);
-        const samples = await capture.record(SECONDS);
-        setText(doing, "Saving the voiceprint.");
-        await request(
-          "POST",
-          `voices?${new URLSearchParams({ name: name.value })}`,
-          new Blob([samples]),
-        );
-      } finally {
-        setText(doing, "");
-      }
+      const sound = await recordClip(microphone, doing);
+      await request("POST", `voices?${new URLSearchParams({ name: name.value })}`, sound);
       name.value = "";
       agreed.checked = false;
       await load();
