@@ -29,6 +29,7 @@ from streamer.stage import Chain
 
 TEN_MINUTES = 100
 """Exchanges."""
+TRAINING = common.INTERVIEWS.with_name("train")
 STRENGTHS = (0.2, 0.4, 0.6)
 LENGTHS = (50, 150, 300)
 BETWEEN_SPEAKERS = [measure.name for measure in WITH_Z if measure.family != "self"]
@@ -126,7 +127,7 @@ def interviews(folder: Path = common.INTERVIEWS, reference_turns: bool = False) 
 
 
 @app.command()
-def autocorrelation(folder: Path = common.INTERVIEWS.with_name("train")) -> None:
+def autocorrelation(folder: Path = TRAINING) -> None:
     """How each real voice's cues correlate from one of its reference turns to the next."""
     found = []
     for turns, speaker in product(_heard_words(folder, reference_turns=True), (0, 1)):
