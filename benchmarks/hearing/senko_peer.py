@@ -16,7 +16,7 @@ class Senko:
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            **launch("senko", "--long", threads=1), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            **launch("senko", "--first", threads=1), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
 
     def __call__(self, samples: Array) -> Result:

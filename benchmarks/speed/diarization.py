@@ -8,8 +8,6 @@ from benchmarks.speed.programs import Run, measure
 from benchmarks.speed.table import Row, against_peer
 
 CORES = 2
-SENKO_LONG_MINUTES = 20
-"""Senko clusters in another way from here on."""
 
 
 def live(recording: Input) -> Iterator[Row]:
@@ -20,7 +18,7 @@ def live(recording: Input) -> Iterator[Row]:
 
 
 def offline(recording: Input) -> Iterator[Row]:
-    ours = measure(recording, "hearing", threads=CORES)
+    ours = measure(recording, "hearing", threads=1)  # `analyze` gives it no more
     yield from _rows("Offline diarization", recording, ours, "Senko", _senko(recording), least=2)
 
 
@@ -31,8 +29,7 @@ def analyze(recording: Input) -> Iterator[Row]:
 
 @cache
 def _senko(recording: Input) -> Run:
-    options = ["--long"] if recording.minutes >= SENKO_LONG_MINUTES else []
-    return measure(recording, "senko", *options, threads=CORES)
+    return measure(recording, "senko", threads=CORES)
 
 
 def _rows(

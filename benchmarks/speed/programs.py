@@ -51,7 +51,7 @@ def measure(recording: Input, worker: str, *options: str, threads: int) -> Run:
 @cache
 def _rehearse(worker: str, options: tuple[str, ...], threads: int, clip: Path) -> None:
     """A first run installs, compiles and reads from a cold disk, which is nobody's start-up."""
-    _last_answer(worker, options, threads, [clip])
+    _last_answer(worker, (*options, "--first"), threads, [clip])
 
 
 def _last_answer(worker: str, options: tuple[str, ...], threads: int, paths: list[Path]) -> Any:

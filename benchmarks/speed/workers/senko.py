@@ -1,7 +1,6 @@
 """Senko with its defaults for a CPU, which are its fastest settings.
 
-`--long` adds Senko's own warm-up. That mostly compiles the clustering for recordings of 20 minutes
-or more, so it would only lengthen the start-up for a shorter one.
+Its own warm-up compiles its clustering, and keeps the result on disk. So only `--first` runs it.
 """
 
 import os
@@ -11,7 +10,7 @@ import senko
 
 from benchmarks.speed.workers import Span, serve
 
-diarizer = senko.Diarizer(device="cpu", warmup="--long" in sys.argv)
+diarizer = senko.Diarizer(device="cpu", warmup="--first" in sys.argv)
 diarizer.logical_cores = int(os.environ["OMP_NUM_THREADS"])  # or it takes every core there is
 
 
