@@ -18,15 +18,16 @@ def split_names(lines: Sequence[str]) -> list[tuple[str | None, str]]:
     A long opening is taken for speech, unless it recurs or every line has one.
     """
     matches = [NAMED_LINE.fullmatch(line.strip()) for line in lines]
-    counts, all_named = Counter(match[1] for match in matches if match), all(matches)
+    openings = one_spelling(match and match[1] for match in matches)
+    counts, all_named = Counter(filter(None, openings)), all(openings)
     names = {
         opening
         for opening, count in counts.items()
         if all_named or count > 1 or len(opening.split()) <= USUAL_NAME_WORDS
     }
     return [
-        (match[1], match[2] or "") if match and match[1] in names else (None, line)
-        for match, line in zip(matches, lines, strict=True)
+        (opening, match[2] or "") if match and opening in names else (None, line)
+        for opening, match, line in zip(openings, matches, lines, strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 """The JSON that WhisperX writes."""
 
+import json
 from pathlib import Path
 
 import msgspec
@@ -29,8 +30,10 @@ class _Result(msgspec.Struct):
 
 def read_whisperx(path: Path, *, words: bool) -> list[Segment]:
     try:
-        phrases = msgspec.json.decode(read_text(path), type=_Result, strict=False).segments
-    except msgspec.DecodeError as error:
+        # Python writes a time that is unknown as NaN, which is not JSON.
+        document = json.loads(read_text(path), parse_constant=lambda _: None)
+        phrases = msgspec.convert(document, _Result, strict=False).segments
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise DyadscopeError(f"{path} cannot be read as WhisperX's JSON: {error}.") from error
     if not words:
         return [Segment(phrase.start, phrase.end, phrase.speaker) for phrase in phrases]

@@ -35,6 +35,7 @@ TURN_FILES = {
     ),
 }
 WORDS = [(0.5, 0.75, "café"), (3.12, 3.9, "yes")]
+UNTIMED = [{"word": "7"}, {"word": "8", "start": float("nan"), "end": float("nan")}]
 WORD_FILES = {
     "words.csv": "start,end,speaker,word,confidence\n0.5,0.75,a,café,1\n3.12,3.9,b,yes,1\n",
     "words.ctm": "s1 1 0.5 0.25 café 0.9\ns1 1 3.12 0.78 yes\n",
@@ -44,7 +45,7 @@ WORD_FILES = {
     "whisperx.json": json.dumps(
         {
             "segments": [
-                {"start": a, "end": b, "words": [{"word": w, "start": a, "end": b}, {"word": "7"}]}
+                {"start": a, "end": b, "words": [{"word": w, "start": a, "end": b}, *UNTIMED]}
                 for a, b, w in WORDS
             ]
         },
@@ -86,7 +87,7 @@ def test_older_teams_counts_milliseconds_without_leading_zeros(tmp_path):
 
 def test_zoom_may_leave_cues_unnamed_and_names_may_be_long(tmp_path):
     doctor = "Dr. Jane van der Berg (she/her)"
-    texts = ("Yeah.", f"{doctor}: Hello", "Bob's iPhone: Hi", "and more", f"{doctor}: Right")
+    texts = ("Yeah.", f"{doctor}: Hello", "Bob's iPhone: Hi", "more", f"{doctor.upper()}: Oh")
     cues = (f"00:00:0{n}.000 --> 00:00:0{n}.500\n{text}\n\n" for n, text in enumerate(texts))
     (path := tmp_path / "a.vtt").write_text("WEBVTT\n\n" + "".join(cues))
     assert [turn.speaker for turn in read_turns(path)] == [doctor, *["Bob's iPhone"] * 2, doctor]
