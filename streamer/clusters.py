@@ -1,5 +1,6 @@
 """Grouping phrases by voice. `groups` numbers each phrase's cluster, from 0 and without gaps."""
 
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,19 +9,26 @@ import numpy as np
 from streamer.event import Array
 
 # Set by comparing true and false splits of the training interviews and of built dialogues.
-DISTINCT_BEYOND = 0.16
+DISTINCT_BEYOND = 0.173
 """The squared distance between mean voiceprints that parts two well-heard voices from one."""
-CAUTION = 1.5
+FOLLOWS_NOISE = 0.75
+"""How it follows the voiceprints' noise: a telephone line shrinks both."""
+LEAST_NOISE = 0.6
+CAUTION = 1.9
 """How fast that distance grows as a voice is heard less: a sentence can sound like anyone."""
-BREVITY = 0.45
+BREVITY = 0.3
 """How fast it grows as a cluster's phrases get shorter: anybody's "um" and "okay" stand apart."""
-HANDOVER = 2.0
+HANDOVER = 7.0
 """How fast it shrinks if one cluster gives way to the other where a change of voice is likely."""
+CHANCE_HANDOVER = 0.04
+"""Less support than this counts for nothing: the segmentation misses many changes of voice."""
 NEUTRAL_STAY = 0.6
 USUAL_PHRASE = 1.5
 SECONDS_PER_SWITCH = 6.0
 """People take turns. Clusters that seldom do may be one person who has moved, or changed mood."""
 
+LONGEST_OPENING = 4.0
+OPENING_PHRASES = 3
 WEIGHTY_SECONDS = 30.0
 USUAL_NOISE = 0.4
 USUAL_SPREAD = 0.015
@@ -53,26 +61,38 @@ class Clusters:
         own = self.distances(prints)[np.arange(len(prints)), self._groups]
         return seconds * (np.einsum("nd,nd->n", prints, prints) + own)
 
+    @cached_property
+    def noise(self) -> float:
+        """The usual misfit."""
+        return self._pooled(self.misfits().sum(), USUAL_NOISE)
+
     def gaps(self) -> Array:
         """Squared distances between the centres, less the part that their own noise explains."""
-        blur = self._pooled(self.misfits().sum(), USUAL_NOISE) / self.seconds
+        blur = self.noise / self.seconds
         gaps = ((self.centres[:, None] - self.centres) ** 2).sum(axis=2) - blur - blur[:, None]
         np.fill_diagonal(gaps, np.inf)
         return gaps.clip(1e-3)
 
+    @cached_property
     def distinctness(self) -> Array:
         """For each two clusters, a score that one voice split in two seldom brings above zero."""
-        groups, size = self._groups, len(self.seconds)
-        brevity = np.log(USUAL_PHRASE * np.bincount(groups) / self.seconds).clip(0)
-        doubt = CAUTION / np.sqrt(self._evidence()) + BREVITY * np.maximum(
-            brevity, brevity[:, None]
+        needed = (
+            DISTINCT_BEYOND * np.clip(self.noise / USUAL_NOISE, LEAST_NOISE, 1) ** FOLLOWS_NOISE
         )
+        doubt = CAUTION / np.sqrt(self._evidence()) - BREVITY * np.log(self._fluency())
+        return np.log(self.gaps() / needed) - doubt + self.support
+
+    @cached_property
+    def support(self) -> Array:
+        """The part of `distinctness` that comes from where each two clusters hand over."""
+        groups, size = self._groups, len(self.seconds)
         handovers, changes = (
             np.bincount(groups[:-1] * size + groups[1:], weights, size**2).reshape(size, size)
             for weights in (None, NEUTRAL_STAY - self._phrases.stays[1:])
         )
-        support = HANDOVER * (changes + changes.T) / (handovers + handovers.T + USUAL_WEIGHT)
-        return np.log(self.gaps() / DISTINCT_BEYOND) - doubt + support
+        change = (changes + changes.T) / (handovers + handovers.T + USUAL_WEIGHT)
+        # One person's "okay" stands between pauses too.
+        return HANDOVER * (change - CHANCE_HANDOVER).clip(0) * self._fluency()
 
     def merging_costs(self) -> Array:
         """Like Ward's criterion, but long speech cannot outweigh a voice that has said little."""
@@ -91,9 +111,20 @@ class Clusters:
         own = ((self._groups == np.arange(len(self.seconds))[:, None]) * seconds).cumsum(axis=1)
         return seconds.cumsum()[(own >= own[:, -1:] / 10).argmax(axis=1)]
 
+    def openers(self) -> Array:
+        """Which cluster, if any, is mostly the first words, and has said little else."""
+        opening = self._phrases.seconds[: (self._groups != self._groups[0]).argmax()].sum()
+        first = np.arange(len(self.seconds)) == self._groups[0]
+        return first & (self.seconds <= 2 * opening) & (opening < LONGEST_OPENING)
+
     def ranks(self) -> Array:
         """Each cluster's place by talk time, from 0 for the most."""
         return np.argsort(-self.seconds, kind="stable").argsort()
+
+    def _fluency(self) -> Array:
+        """For each two clusters, the briefer one's mean phrase as a share of a usual one."""
+        shares = (self.seconds / np.bincount(self._groups) / USUAL_PHRASE).clip(max=1)
+        return np.minimum(shares, shares[:, None])
 
     def _evidence(self) -> Array:
         """For each two clusters, the seconds of speech that show them to be two voices."""
@@ -143,6 +174,12 @@ def splits(phrases: Phrases, groups: Array, *, seed: int) -> list[Array]:
             parted[members[halves == 1]] = groups.max() + 1
             found.append(parted)
     return found
+
+
+def openings(groups: Array) -> list[Array]:
+    """Ways to part the first few phrases from a lone cluster."""
+    places = np.arange(len(groups))
+    return [(places < count).astype(int) for count in places[1 : OPENING_PHRASES + 1]]
 
 
 def _centres(prints: Array, seconds: Array, groups: Array) -> Array:

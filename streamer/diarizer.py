@@ -2,26 +2,31 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from streamer.event import Array, Event, to_seconds
 from streamer.events import FRAME, Activity, Labels
+from streamer.links import REVISED_PIECES
 from streamer.listener import Heard, Piece
-from streamer.roster import RUNS_ON_ABOVE, Roster
+from streamer.roster import Roster
 from streamer.sequence import likelihoods, posteriors, staying
 from streamer.settings import MAX_VOICES, HearingSettings
 from streamer.stage import HindsightStage
 
-LONGEST_HOLD = 1900
-"""Frames for which labels may be held back at the start, on top of their usual delay."""
-CONTEXT_PIECES = 4
+LONGEST_HOLD = 5900
+"""Frames from the first speech for which labels may be held back, on top of their usual delay."""
+HOLD_ONCE_FOUND = 1900
+"""Frames for which they may be held back once every voice has been found, if none is suspected."""
 WELL_HEARD = 80
 """The frames that a voiceprint needs before it can show a voice to be a stranger's."""
-FILLED_GAP = 45
+FILLED_GAP = 40
 """A voice's silence up to this many frames is no pause: words fade in and out of hearing."""
-SURE_ABOVE = 0.95
+SURE_ABOVE = 0.65
 """A block with a piece that is less sure than this waits for one more block."""
+NAMES_ABOVE = 0.85
+"""Speakers are numbered in the order of their first piece that is so sure."""
 
 
 class Channel:
@@ -29,28 +34,44 @@ class Channel:
 
     def __init__(self, voices: int | None, enrolled: Mapping[int, Array]) -> None:
         self.roster = Roster(voices, {} if voices == 1 else enrolled)
-        self.alone = voices == 1
         self.waiting = 0
-        self.first_change: int | None = None
-        """The first frame at which a second voice may have begun."""
+        self._holding = voices != 1
+        self._found_at: int | None = None
         self._pieces: list[Piece] = []
         self._stays: list[float] = []
+        self._begins_phrase: list[bool] = []
         self._groups: list[int] = []
         self._certainties: list[float] = []
 
-    def add(self, pieces: Sequence[Piece]) -> None:
-        kept = self.waiting + CONTEXT_PIECES
-        del self._pieces[:-kept], self._stays[:-kept]
-        for piece in pieces:
-            stay = staying(piece, self._pieces[-1] if self._pieces else None)
-            if piece.voiceprint is not None:
-                seconds = to_seconds(piece.new_frames * FRAME)
-                self.roster.remember(piece.voiceprint, seconds=seconds, stay=stay)
-            if self._pieces and self.first_change is None and stay < RUNS_ON_ABOVE:
-                self.first_change = piece.start
-            self._stays.append(stay)
-            self._pieces.append(piece)
+    def add(self, pieces: Sequence[Piece], links: Sequence[float]) -> None:
+        """`links` go with the latest pieces, and may correct those of earlier ones."""
+        kept = self.waiting + REVISED_PIECES + 1
+        del self._pieces[:-kept], self._stays[:-kept], self._begins_phrase[:-kept]
+        self._pieces += pieces
         self.waiting += len(pieces)
+        first = len(self._pieces) - len(links)
+        self._stays[first:] = [
+            staying(self._pieces[n], self._pieces[n - 1] if n else None, link)
+            for n, link in enumerate(links, first)
+        ]
+        for piece, stay in zip(pieces, self._stays[len(self._begins_phrase) :], strict=True):
+            seconds = to_seconds(piece.new_frames * FRAME)
+            self._begins_phrase.append(
+                piece.voiceprint is not None
+                and self.roster.remember(piece.voiceprint, seconds=seconds, stay=stay)
+            )
+        self.roster.revise(list(compress(self._stays[first:], self._begins_phrase[first:])))
+
+    def holds_back(self, now: int) -> bool:
+        """Whether labels should still wait, at frame `now`, for the voices to be told apart."""
+        if not (self._holding and self._pieces):
+            return False
+        if self._found_at is None and self.roster.complete:
+            self._found_at = now
+        waited = self._found_at is not None and now - self._found_at >= HOLD_ONCE_FOUND
+        ready = (self.roster.told_apart or waited) and not self.roster.suspects_another
+        self._holding = not ready and now - self._pieces[0].start < LONGEST_HOLD
+        return self._holding
 
     def decode(self) -> None:
         fits = np.zeros((len(self._pieces), self.roster.size))
@@ -59,6 +80,9 @@ class Channel:
             fits[list(prints)] = self.roster.fit(np.array(list(prints.values())))
         beliefs = posteriors(likelihoods(self._pieces, fits), self._stays)
         self._groups, self._certainties = beliefs.argmax(1).tolist(), beliefs.max(1).tolist()
+        for n in prints:
+            if n >= len(self._pieces) - self.waiting and self._certainties[n] > NAMES_ABOVE:
+                self.roster.speaker(self._groups[n])
 
     @property
     def sure(self) -> bool:
@@ -96,14 +120,13 @@ class Diarizer(HindsightStage):
         self._channels: list[Channel] = []
         self._blocks: deque[Heard] = deque()
         self._hindsight = False
-        self._holding = True
         self._time = 0
 
     def preview(self, events: Sequence[Heard]) -> None:
-        self._hindsight, self._holding = True, False
+        self._hindsight = True
         for heard in events:
-            for channel, pieces in zip(self._channels_of(heard), heard.pieces, strict=True):
-                channel.add(pieces)
+            for number, channel in enumerate(self._channels_of(heard)):
+                channel.add(heard.pieces[number], heard.links[number])
         for channel in self._channels:
             channel.roster.settle()
             channel.decode()
@@ -113,20 +136,20 @@ class Diarizer(HindsightStage):
         self._blocks.append(event)
         if self._hindsight:
             return self._release(1)
-        for channel, pieces in zip(self._channels_of(event), event.pieces, strict=True):
-            if pieces:
-                channel.add(pieces)
+        for number, channel in enumerate(self._channels_of(event)):
+            channel.add(event.pieces[number], event.links[number])
+            if event.pieces[number]:
                 channel.roster.update()
-                channel.decode()
-        if held := self._held(event):
-            activity = Activity(time=event.time, speakers=(), telling_apart=True)
-            return [*self._release(len(self._blocks) - held), activity]
+        if any([channel.holds_back(event.end) for channel in self._channels]):
+            return [Activity(time=event.time, speakers=(), telling_apart=True)]
+        self._decode()
         events = self._release(len(self._blocks) - 1)
         if all(channel.sure for channel in self._channels):
             events += self._release(1)
         return events
 
     def finish(self) -> list[Event]:
+        self._decode()
         return self._release(len(self._blocks))
 
     def _channels_of(self, heard: Heard) -> list[Channel]:
@@ -144,15 +167,10 @@ class Diarizer(HindsightStage):
         """The most speakers that each channel may hold."""
         return [self._settings.voices_in(n) or MAX_VOICES for n in range(len(self._channels))]
 
-    def _held(self, heard: Heard) -> int:
-        """How many of the latest blocks to hold back because the voices are not yet told apart."""
-        unsure = [c for c in self._channels if not (c.alone or c.roster.told_apart)]
-        changes = [c.first_change for c in unsure if c.first_change is not None]
-        overdue = heard.end - min(changes, default=heard.end) >= LONGEST_HOLD
-        self._holding &= bool(unsure) and not overdue
-        if not (self._holding and any(channel.waiting for channel in self._channels)):
-            return 0
-        return sum(heard.end - block.start <= LONGEST_HOLD for block in self._blocks)
+    def _decode(self) -> None:
+        for channel in self._channels:
+            if channel.waiting:
+                channel.decode()
 
     def _release(self, count: int) -> list[Event]:
         labels = [self._label(self._blocks.popleft()) for _ in range(count)]

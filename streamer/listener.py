@@ -9,6 +9,7 @@ from streamer.bleed import LONGEST_LAG, BleedGate
 from streamer.encoders import Encoder, load_encoder
 from streamer.event import Array, Event
 from streamer.events import FRAME, Audio
+from streamer.links import Links
 from streamer.pieces import Cut, SoundGate, cut, speaking
 from streamer.segmentation import POWERSET, Segmenter
 from streamer.settings import HearingSettings
@@ -17,7 +18,6 @@ from streamer.tape import Tape
 
 FEWEST_FRAMES = 12
 """Less speech than this gives no voiceprint."""
-UNLINKED = 0.5
 
 
 class Pace(NamedTuple):
@@ -29,7 +29,7 @@ class Pace(NamedTuple):
     longest_piece: int
 
 
-LIVE = Pace(window=500, step=50, ahead=50, longest_piece=50)
+LIVE = Pace(window=500, step=50, ahead=30, longest_piece=50)
 HINDSIGHT = Pace(window=1000, step=600, ahead=200, longest_piece=120)
 
 
@@ -41,8 +41,6 @@ class Piece(NamedTuple):
     voiceprint: Array | None = None
     heard: int = 0
     """How many frames the voiceprint was made from."""
-    same: float = UNLINKED
-    """How sure the segmentation is that the channel's previous piece had the same voice."""
 
     @property
     def new_frames(self) -> int:
@@ -58,6 +56,8 @@ class Heard(Event, frozen=True, kw_only=True):
     start: int
     end: int
     pieces: list[list[Piece]]
+    links: list[list[float]]
+    """For each channel's latest pieces, these and a few earlier: see `Links.revise`."""
 
 
 class Listener(HindsightStage):
@@ -72,8 +72,7 @@ class Listener(HindsightStage):
         self._done = 0
         self._sound_gates: dict[int, SoundGate] = defaultdict(SoundGate)
         self._bleed_gate: BleedGate | None = None
-        self._latest: dict[int, Array] = {}
-        """For each channel, the frames that show whose voice its last piece was."""
+        self._links: dict[int, Links] = defaultdict(Links)
 
     def preview(self, events: Any) -> None:
         """With nobody waiting for the labels, windows can be long and overlap little."""
@@ -97,22 +96,24 @@ class Listener(HindsightStage):
         window = self._audio.read(first * FRAME, until * FRAME)
         block = slice(start - first, end - first)
         classes, active = self._find_speech(window, block)
-        pieces = []
+        pieces, links = [], []
         for channel, samples in enumerate(window):
             if self._encoder is None or self._settings.voices_in(channel) == 1:
                 cuts = cut(active[channel].any(axis=1, keepdims=True), block, longest=end - start)
-                pieces.append([Piece(first + c.start, first + c.end) for c in cuts])
+                prints: list[Array | None] = [None] * len(cuts)
             else:
                 cuts = cut(active[channel], block, longest=self._pace.longest_piece)
-                links = self._links(cuts, classes[channel] @ POWERSET, channel=channel, first=first)
                 prints = _voiceprints(cuts, samples, self._encoder)
-                pieces.append(
-                    [
-                        Piece(first + c.start, first + c.end, voiceprint, len(c.clean), same)
-                        for c, voiceprint, same in zip(cuts, prints, links, strict=True)
-                    ]
-                )
-        return Heard(time=time, start=start, end=end, pieces=pieces)
+            links.append(
+                self._links[channel].revise(cuts, classes[channel] @ POWERSET, first=first)
+            )
+            pieces.append(
+                [
+                    Piece(first + c.start, first + c.end, voiceprint, len(c.clean))
+                    for c, voiceprint in zip(cuts, prints, strict=True)
+                ]
+            )
+        return Heard(time=time, start=start, end=end, pieces=pieces, links=links)
 
     def _find_speech(self, window: Array, block: slice) -> tuple[Array, Array]:
         """For each channel and frame, the network's classes, and which of its voices speak."""
@@ -132,17 +133,6 @@ class Listener(HindsightStage):
         for gate, speech in zip(gates, active[:, block].any(axis=2), strict=True):
             gate.learn(speech)
         return classes, active
-
-    def _links(self, cuts: list[Cut], activity: Array, *, channel: int, first: int) -> list[float]:
-        """A window numbers its voices afresh, so the last piece is looked up in this one."""
-        links = []
-        for piece in cuts:
-            frames = self._latest.get(channel, np.array([], int)) - first
-            shares = activity[frames[frames >= 0]].sum(axis=0)
-            links.append(float((shares[piece.local] + UNLINKED / 10) / (shares.sum() + 1 / 10)))
-            own = piece.clean[(piece.clean >= piece.start) & (piece.clean < piece.end)]
-            self._latest[channel] = first + (own if len(own) else piece.clean)
-        return links
 
 
 def _voiceprints(cuts: list[Cut], samples: Array, encoder: Encoder) -> list[Array | None]:

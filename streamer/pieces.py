@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from streamer.event import Array
 from streamer.health import smoothed_level
@@ -20,6 +21,8 @@ FADING = 0.001
 """Decibels by which each silent frame lowers the level at which speech is expected."""
 ABOVE_FLOOR = 0.2
 """The share of the way from a window's background to its loud speech at which sound begins."""
+SOFT_EDGE = 5
+"""Words begin and end too softly for the gate, which therefore opens early and closes late."""
 BRIDGED_FRAMES = 20
 SHORTEST_FRAMES = 6
 HEARD_FRAMES = 160
@@ -62,9 +65,10 @@ class SoundGate:
         level = smoothed_level(samples, SMOOTHED_FRAMES)
         floor, self._peak = np.quantile(level, [0.05, 0.95]).tolist()
         speech = max(self._peak, self._usual or self._peak)
-        return level > max(
+        loud = level > max(
             FAINTEST, speech - SOUND_WITHIN, floor + ABOVE_FLOOR * (self._peak - floor)
         )
+        return sliding_window_view(np.pad(loud, SOFT_EDGE), 2 * SOFT_EDGE + 1).any(axis=1)
 
     def learn(self, speech: Array) -> None:
         """Follow the level of speech, given which of the last window's new frames held some."""

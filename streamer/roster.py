@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from streamer.clusters import NEUTRAL_STAY, Clusters, Phrases, refine, splits
+from streamer.clusters import NEUTRAL_STAY, Clusters, Phrases, openings, refine, splits
 from streamer.event import Array
 from streamer.settings import MAX_VOICES
 
@@ -16,25 +16,35 @@ REMEMBERED_PHRASES = 400
 MISFITS_TRIED = 12
 
 # How distinct a voice must be to get a cluster, by how much it is to be expected.
+OPENING_ABOVE = -0.3
+"""A short first line, answered at length, is how many conversations begin."""
 ANNOUNCED_ABOVE = -0.1
 SECOND_ABOVE = 0.1
-FURTHER_ABOVE = 0.5
+FURTHER_ABOVE = 0.25
+FURTHER_DISCOUNT = 0.5
+"""A third voice must mostly show by its sound: this share of its handovers' support is ignored."""
 LATE_ABOVE = 0.8
 LATE_SECONDS = (60, 180)
 """A third voice that turns up after this much speech is more often one of the two, changed."""
 STRANGER_ABOVE = 0.7
-HYSTERESIS = 0.2
+HYSTERESIS = 0.3
+NEAR_MISS = 0.45
+SUSPICIOUS_ROUNDS = 24
 KEPT_ABOVE = 0.2
 STRANGE_BELOW = 0.45
 """The share of a member's usual likeness to its cluster."""
 
 FEWEST_SECONDS = 1.5
+SHORTEST_OPENING = 0.6
 FOUNDING_SECONDS = (0.0, 2.5, 4.0)
 """The speech that makes a first, second or third speaker of a voice that nobody announced."""
+DOUBTFUL_SECONDS = 6.0
+"""What it takes if the voice is not clearly another."""
 FOUNDING_SHARE = 0.2
 """Or this share of all the speech so far."""
 SETTLED_SECONDS = 5.0
-CLEAR_ABOVE = 0.4
+CLEAR_ABOVE = 1.2
+FOUND_ABOVE = 0.5
 ALIKE_BELOW = 0.0
 OUTWEIGHS = 3
 """When clusters part or join, the earlier keeps its number, unless the other is so much larger."""
@@ -65,11 +75,13 @@ class Roster:
         )
         self._groups = np.arange(self._seeds)
         self._speakers: list[int | None] = [*enrolled] or [None]
-        self._rounds = 0
+        self._rounds = self._suspicious_until = 0
         self._clusters: Clusters | None = None
         self._spread = 1.0
         self.told_apart = False
         """Whether two voices, or as many as are expected, have each been heard well."""
+        self.complete = False
+        """Whether as many have been heard at all."""
         self.alike = False
         if enrolled:
             self._adopt(self._cluster())
@@ -79,12 +91,18 @@ class Roster:
         """How many clusters there are."""
         return len(self._speakers)
 
-    def remember(self, voiceprint: Array, *, seconds: float, stay: float) -> None:
+    @property
+    def suspects_another(self) -> bool:
+        """Whether there is room for one more voice, and a cluster was nearly split just now."""
+        return self.size < self._limit and self._rounds < self._suspicious_until
+
+    def remember(self, voiceprint: Array, *, seconds: float, stay: float) -> bool:
+        """Add a piece's voiceprint, and tell whether it begins a phrase."""
         prints, lengths, stays = self._phrases
         if len(lengths) > self._seeds and stay > RUNS_ON_ABOVE and lengths[-1] < PHRASE_SECONDS:
             lengths[-1] += seconds
             prints[-1] += (voiceprint - prints[-1]) * seconds / lengths[-1]
-            return
+            return False
         group = self._clusters.distances(voiceprint).argmin() if self._clusters else 0
         self._groups = np.append(self._groups, group)
         self._phrases = Phrases(
@@ -92,6 +110,11 @@ class Roster:
             np.append(lengths, np.float32(seconds)),
             np.append(stays, stay),
         )
+        return True
+
+    def revise(self, stays: Sequence[float]) -> None:
+        """Correct the chances that the latest phrases each have the previous one's voice."""
+        self._phrases.stays[len(self._groups) - len(stays) :] = stays
 
     def update(self) -> None:
         """Re-cluster once, seeking a new voice in the last phrase or an ill-fitting one."""
@@ -139,7 +162,12 @@ class Roster:
         rank, seconds = self._clusters.ranks()[group], self._clusters.seconds[group]
         if rank >= self._limit:
             return False
-        needed = min(FOUNDING_SECONDS[rank], FOUNDING_SHARE * self._clusters.seconds.sum())
+        distinct = self._clusters.distinctness[group].min()
+        if self._openers(self._clusters)[group] and distinct > OPENING_ABOVE:
+            return True
+        doubtful = distinct < FOUND_ABOVE and group != self._groups[0]
+        needed = DOUBTFUL_SECONDS if rank and doubtful else FOUNDING_SECONDS[rank]
+        needed = min(needed, FOUNDING_SHARE * self._clusters.seconds.sum())
         return bool(rank < self._expected or seconds >= needed)
 
     @property
@@ -157,10 +185,15 @@ class Roster:
         parted = [
             found for seed in seeds for found in splits(self._phrases, self._groups, seed=seed)
         ]
+        if self.size == 1 and clusters.seconds[0] < OPENING_SECONDS:
+            parted += openings(self._groups)
         # A split that is clearer than one made before may take its place.
         rival = self._distinctness(clusters).min() + HYSTERESIS
         margins = [self._margin_of_split(groups, rival) for groups in parted]
-        if margins and max(margins) > 0:
+        best = max(margins, default=-np.inf)
+        if best > -NEAR_MISS:
+            self._suspicious_until = self._rounds + SUSPICIOUS_ROUNDS * (best <= 0)
+        if best > 0:
             self._split(parted[int(np.argmax(margins))])
             clusters = self._cluster()
             smallest = int(clusters.seconds.argmin())
@@ -182,11 +215,12 @@ class Roster:
         if not set(self._enrolled) <= set(self._speakers):
             self._match_enrolled()
         self._clusters, self._spread = clusters, clusters.spread()
-        closest = clusters.distinctness()[~surplus][:, ~surplus].min()
-        heard_well = (clusters.seconds >= SETTLED_SECONDS).sum() >= max(
-            self.size, self._expected, 2
-        )
+        closest = clusters.distinctness[~surplus][:, ~surplus].min()
+        wanted = max(self._expected, 2)
+        heard_well = (clusters.seconds >= SETTLED_SECONDS).sum() >= max(self.size, wanted)
         self.told_apart = bool(heard_well and closest > CLEAR_ABOVE)
+        heard = (clusters.seconds >= FOUNDING_SECONDS[1]).sum() >= wanted
+        self.complete = bool(heard and self._distinctness(clusters).min() > FOUND_ABOVE)
         if (minutes := clusters.seconds.sum() / 60) >= 1:
             # One of three may well be silent for longer than one of two.
             unparted = self.size < self._expected and minutes >= self.size**2
@@ -196,23 +230,35 @@ class Roster:
         """How distinct each two clusters must be, given how many other voices are well heard."""
         heard = (clusters.seconds >= SETTLED_SECONDS).astype(int)
         voices = 2 + heard.sum() - heard - heard[:, None]
-        late = np.interp(clusters.arrivals(), LATE_SECONDS, (FURTHER_ABOVE, LATE_ABOVE))
-        further = np.maximum(late, late[:, None])
+        late = np.interp(clusters.arrivals(), LATE_SECONDS, (0, 1))
+        late = np.maximum(late, late[:, None])
+        early = FURTHER_ABOVE + FURTHER_DISCOUNT * clusters.support
+        further = (1 - late) * early + late * (LATE_ABOVE + clusters.support)
+        opens = self._openers(clusters)
+        opening = (opens | opens[:, None]) & (voices <= max(self._expected, 2))
         return np.select(
-            [voices <= self._expected, voices == 2], [ANNOUNCED_ABOVE, SECOND_ABOVE], further
+            [opening, voices <= self._expected, voices == 2],
+            [OPENING_ABOVE, ANNOUNCED_ABOVE, SECOND_ABOVE],
+            further,
         )
+
+    def _openers(self, clusters: Clusters) -> Array:
+        """With enrolment, the first phrases are not the first words, nor do those decide names."""
+        answered = clusters.seconds.max() >= SETTLED_SECONDS
+        return clusters.openers() & (answered and not self._enrolled)
 
     def _distinctness(self, clusters: Clusters) -> Array:
         """Two enrolled voices are two people, however alike they sound."""
         enrolled = np.array([number in self._enrolled for number in self._speakers])
-        return np.where(enrolled & enrolled[:, None], np.inf, clusters.distinctness())
+        return np.where(enrolled & enrolled[:, None], np.inf, clusters.distinctness)
 
     def _margin_of_split(self, groups: Array, rival: float) -> float:
         old = self._groups[groups == self.size][0]
         clusters = Clusters(self._phrases, groups)
-        if clusters.seconds[[old, -1]].min() < FEWEST_SECONDS:
+        fewest = np.where(self._openers(clusters), SHORTEST_OPENING, FEWEST_SECONDS)
+        if (clusters.seconds < fewest)[[old, -1]].any():
             return -np.inf
-        return float(clusters.distinctness()[old, -1] - min(self._bars(clusters)[old, -1], rival))
+        return float(clusters.distinctness[old, -1] - min(self._bars(clusters)[old, -1], rival))
 
     def _split(self, groups: Array) -> None:
         old, new = self._groups[groups == self.size][0], self.size

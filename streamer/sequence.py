@@ -19,14 +19,14 @@ AFTER_PAUSE = (0.3, 0.92)
 AFTER_LONG_PAUSE = (0.05, 0.55)
 
 
-def staying(piece: Piece, previous: Piece | None) -> float:
+def staying(piece: Piece, previous: Piece | None, link: float) -> float:
     """The chance, before hearing its voiceprint, that a piece has the previous one's voice."""
     gap = piece.start - previous.end if previous else LONG_PAUSE
     if gap <= 0:
         changed, same = UNBROKEN if gap == 0 else OVERLAPPING
     else:
         changed, same = AFTER_PAUSE if gap < LONG_PAUSE else AFTER_LONG_PAUSE
-    return changed + (same - changed) * piece.same
+    return changed + (same - changed) * link
 
 
 def likelihoods(pieces: Sequence[Piece], fits: Array) -> Array:

@@ -4,11 +4,15 @@ from itertools import product
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from streamer.diarizer import Diarizer
 from streamer.encoders import unit
+from streamer.event import to_seconds
 from streamer.events import FRAME, Labels
+from streamer.links import Links
 from streamer.listener import Heard, Piece
+from streamer.pieces import Cut
 from streamer.roster import REMEMBERED_PHRASES, Roster
 from streamer.sequence import posteriors
 from streamer.settings import HearingSettings
@@ -21,19 +25,29 @@ def said(voice, rng, voices=VOICES):
     return unit(voices[voice] + rng.normal(0, 0.08, 64).astype(np.float32))
 
 
-def conversation(turns, voices=VOICES):
-    """Half-second blocks for (voice, seconds) turns, each followed by a second's silence."""
+def alike(likeness):
+    """Two voices with that cosine."""
+    return np.array([VOICES[0], likeness * VOICES[0] + (1 - likeness**2) ** 0.5 * VOICES[1]])
+
+
+def conversation(turns, voices=VOICES, *, at_changes=0.5, at_pauses=0.5):
+    """Half-second blocks for (voice, seconds) turns, each followed by a second's silence.
+
+    The segmentation's link across a silence depends on whether the voice changes there.
+    """
     rng = np.random.default_rng(1)
     truth = [who for voice, seconds in turns for who in [voice] * round(2 * seconds) + [-1, -1]]
     blocks = []
     for n, who in enumerate(truth):
-        same = 0.99 if truth[n - 1] == who else 0.5
-        piece = Piece(50 * n, 50 * n + 50, said(who, rng, voices), 160, same)
-        pieces = [[piece] if who >= 0 else []]
-        blocks.append(
-            Heard(time=(50 * n + 100) * FRAME, start=50 * n, end=50 * n + 50, pieces=pieces)
-        )
+        link = 0.99 if truth[n - 1] == who else at_pauses if truth[n - 3] == who else at_changes
+        pieces = [Piece(50 * n, 50 * n + 50, said(who, rng, voices), 160)] if who >= 0 else []
+        frames = {"time": (50 * n + 80) * FRAME, "start": 50 * n, "end": 50 * n + 50}
+        blocks.append(Heard(**frames, pieces=[pieces], links=[[link] * len(pieces)]))
     return blocks, np.array(truth)
+
+
+def delays(labels):
+    return [to_seconds(block.time - block.start) for block in labels]
 
 
 def label(blocks, *, hindsight=False, enrolled=None, **options):
@@ -63,12 +77,24 @@ def test_three_voices_are_numbered_by_first_speech(hindsight):
     assert found.tolist() == np.array([1, 2, 0, -1])[truth].tolist()
 
 
-def test_labels_are_held_back_for_a_bounded_time_only():
-    blocks, _ = conversation([(0, 6)] * 12)
-    _, labels = label(blocks)
-    delays = [(block.time - block.start) / 16_000 for block in labels]
-    assert 10 < max(delays) <= 20
-    assert max(delays[2 * (7 + 20) :]) <= 1.5
+@pytest.mark.parametrize(
+    ("turns", "until"),
+    [
+        pytest.param([(0, 6)] * 12, 60, id="one voice"),
+        pytest.param([(0, 9), (1, 3)] + [(0, 6)] * 8, 13 + 20, id="a second that says little"),
+        pytest.param([(0, 6), (1, 6)] * 4, 14, id="two clear voices"),
+    ],
+)
+def test_labels_are_held_back_for_a_bounded_time_only(turns, until):
+    waits = delays(label(conversation(turns)[0])[1])
+    assert until - 3 < max(waits) <= until
+    assert max(waits[2 * until :]) <= 1.3
+
+
+def test_a_microphone_of_ones_own_is_not_held_back_for_a_call_that_is_silent():
+    blocks, _ = conversation([(0, 6)] * 2)
+    call = [replace(b, pieces=[*b.pieces, []], links=[*b.links, []]) for b in blocks]
+    assert max(delays(label(call, call_voices=2)[1])) <= 0.8
 
 
 @pytest.mark.parametrize("hindsight", [False, True])
@@ -120,10 +146,54 @@ def test_two_of_three_announced_voices_that_cannot_be_parted_are_reported():
     assert label(blocks, voices=3, hindsight=True)[1][-1].alike
 
 
-def test_announced_speakers_end_up_in_order_even_after_a_very_short_opening():
-    blocks, truth = conversation([(0, 1), (1, 40)] + [(0, 5), (1, 5)] * 3)
+@pytest.mark.parametrize("hindsight", [False, True])
+@pytest.mark.parametrize("voices", [None, 2])
+@pytest.mark.parametrize(("likeness", "answer"), [(0.4, 75), (0.8, 40)])
+def test_a_short_opening_line_is_the_first_speakers(likeness, answer, voices, hindsight):
+    turns = [(0, 1), (1, answer)] + [(0, 5), (1, 5)] * 3
+    blocks, truth = conversation(turns, alike(likeness), at_changes=0.3)
+    assert label(blocks, voices=voices, hindsight=hindsight)[0].tolist() == truth.tolist()
+
+
+def test_announced_speakers_end_up_in_order_even_if_the_opening_was_missed():
+    blocks, truth = conversation([(0, 1), (1, 65)] + [(0, 5), (1, 5)] * 4, alike(0.8))
     found, _ = label(blocks, voices=2)
+    assert found[4] == 0
     assert found[-40:].tolist() == truth[-40:].tolist()
+
+
+def test_a_first_sound_without_a_voiceprint_names_nobody():
+    blocks, truth = conversation([(0, 6), (1, 6)] * 3)
+    overlapped = [Piece(0, 10), *blocks[0].pieces[0]]
+    blocks[0] = replace(blocks[0], pieces=[overlapped], links=[[0.5, 0.0]])
+    assert label(blocks)[0].tolist() == truth.tolist()
+
+
+def test_similar_voices_are_parted_from_the_start_by_where_they_hand_over():
+    turns = [(0, 4), (1, 3)] * 8
+    blocks, truth = conversation(turns, alike(0.93), at_changes=0.2)
+    assert (label(blocks)[0] == truth).mean() > 0.97
+
+
+def test_one_persons_okay_between_pauses_is_no_third_speaker():
+    voices = np.array([VOICES[0], VOICES[1], unit(VOICES[0] + 0.6 * VOICES[2])])
+    blocks, _ = conversation([(0, 3), (2, 0.5), (0, 2), (1, 4)] * 25, voices, at_changes=0.3)
+    assert label(blocks)[0].max() == 1
+
+
+def test_later_windows_correct_the_first_impression_of_a_reply():
+    def window(first, *voices):
+        activity = np.zeros((500, 3))
+        for start, end, local in voices:
+            activity[start - first : end - first, local] = 1
+        return activity
+
+    links = Links()
+    cuts = [Cut(300, 400, 0, np.arange(300, 400)), Cut(460, 470, 0, np.arange(460, 500))]
+    assert links.revise(cuts, window(0, (300, 400, 0), (460, 500, 0)), first=0)[1] > 0.99
+    # The second window calls the voices by other numbers, and has 140 frames of the reply, not 40.
+    revised = links.revise([], window(100, (300, 400, 2), (460, 600, 1)), first=100)
+    assert revised[1] == pytest.approx(40 / 180, abs=0.01)
 
 
 @pytest.mark.parametrize(("before", "speakers"), [(1, 3), (16, 2)])
