@@ -140,7 +140,7 @@ class Diarizer(HindsightStage):
             channel.add(event.pieces[number], event.links[number])
             if event.pieces[number]:
                 channel.roster.update()
-        if any([channel.holds_back(event.end) for channel in self._channels]):
+        if any(channel.holds_back(event.end) for channel in self._channels):
             return [Activity(time=event.time, speakers=(), telling_apart=True)]
         self._decode()
         events = self._release(len(self._blocks) - 1)
