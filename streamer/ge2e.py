@@ -54,14 +54,22 @@ def model_file() -> Path:
 
 
 def published_weights() -> dict[str, Array]:
-    import torch
-
+    """Read from their places in the pinned file, a pickle that PyTorch no longer loads safely."""
     from streamer.package_index import download_wheel
 
     wheel = zipfile.ZipFile(io.BytesIO(download_wheel("resemblyzer", WHEEL, sha256=WHEEL_SHA256)))
     checkpoint = io.BytesIO(wheel.read("resemblyzer/pretrained.pt"))
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True)["model_state"]
-    return {name: tensor.numpy() for name, tensor in state.items()}
+
+    def read(*shape: int, at: int | None = None) -> Array:
+        checkpoint.seek(at or checkpoint.tell())
+        return np.frombuffer(checkpoint.read(4 * int(np.prod(shape))), "<f4").reshape(shape)
+
+    weights = {"linear.bias": read(UNITS, at=6_699), "linear.weight": read(UNITS, UNITS, at=7_731)}
+    checkpoint.seek(269_883)
+    parts = [f"{side}_l{n}" for n in range(LAYERS) for side in ("ih", "hh")]
+    for part in parts:
+        weights[f"lstm.weight_{part}"] = read(4 * UNITS, BANDS if part == "ih_l0" else UNITS)
+    return weights | {f"lstm.bias_{part}": read(4 * UNITS) for part in parts}
 
 
 def write_graph(weights: Mapping[str, Array], path: Path) -> None:
