@@ -14,6 +14,7 @@ DISTINCT_BEYOND = 0.173
 FOLLOWS_NOISE = 0.75
 """How it follows the voiceprints' noise: a telephone line shrinks both."""
 LEAST_NOISE = 0.6
+"""The share of the usual noise below which it is followed no further."""
 CAUTION = 1.9
 """How fast that distance grows as a voice is heard less: a sentence can sound like anyone."""
 BREVITY = 0.3

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import platformdirs
+from pathvalidate import is_valid_filename
 
 from streamer.errors import DyadscopeError
 from streamer.event import Array, to_samples
@@ -39,6 +40,8 @@ def keep(name: str, voiceprint: Array, settings: HearingSettings) -> None:
     """Write a voiceprint where only this user can read it."""
     if not NAME.fullmatch(name):
         raise DyadscopeError("A voice's name is up to 64 letters, digits, spaces and dashes.")
+    if not is_valid_filename(_path(name).name):
+        raise DyadscopeError(f"Windows keeps the name {name} for itself. Choose another.")
     if _path(name).exists():
         raise DyadscopeError(
             f"A voice is already saved as {name}. Delete it, or choose a new name."

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from streamer.bars import OPENING_ABOVE, SETTLED_SECONDS, bars
 from streamer.clusters import NEUTRAL_STAY, Clusters, Phrases, openings, refine, splits
 from streamer.event import Array
 from streamer.settings import MAX_VOICES
@@ -15,22 +16,17 @@ RUNS_ON_ABOVE = 0.85
 REMEMBERED_PHRASES = 400
 MISFITS_TRIED = 12
 
-# How distinct a voice must be to get a cluster, by how much it is to be expected.
-OPENING_ABOVE = -0.3
-"""A short first line, answered at length, is how many conversations begin."""
-ANNOUNCED_ABOVE = -0.1
-SECOND_ABOVE = 0.1
-FURTHER_ABOVE = 0.25
-FURTHER_DISCOUNT = 0.5
-"""A third voice must mostly show by its sound: this share of its handovers' support is ignored."""
-LATE_ABOVE = 0.8
-LATE_SECONDS = (60, 180)
-"""A third voice that turns up after this much speech is more often one of the two, changed."""
+# Levels of `Clusters.distinctness`, and margins over its bars.
 STRANGER_ABOVE = 0.7
+KEPT_ABOVE = 0.2
+CLEAR_ABOVE = 1.2
+FOUND_ABOVE = 0.5
+ALIKE_BELOW = 0.0
 HYSTERESIS = 0.3
 NEAR_MISS = 0.45
 SUSPICIOUS_ROUNDS = 24
-KEPT_ABOVE = 0.2
+"""For how many updates a split that was a near miss is kept in mind."""
+
 STRANGE_BELOW = 0.45
 """The share of a member's usual likeness to its cluster."""
 
@@ -42,12 +38,7 @@ DOUBTFUL_SECONDS = 6.0
 """What it takes if the voice is not clearly another."""
 FOUNDING_SHARE = 0.2
 """Or this share of all the speech so far."""
-SETTLED_SECONDS = 5.0
-CLEAR_ABOVE = 1.2
-FOUND_ABOVE = 0.5
-ALIKE_BELOW = 0.0
-OUTWEIGHS = 3
-"""When clusters part or join, the earlier keeps its number, unless the other is so much larger."""
+FIRST_SPEAKERS_PRECEDENCE = 3
 OPENING_SECONDS = 120.0
 
 SEED_SECONDS = 3.0
@@ -81,7 +72,7 @@ class Roster:
         self.told_apart = False
         """Whether two voices, or as many as are expected, have each been heard well."""
         self.complete = False
-        """Whether as many have been heard at all."""
+        """Whether as many have been found, however little they have said."""
         self.alike = False
         if enrolled:
             self._adopt(self._cluster())
@@ -163,18 +154,22 @@ class Roster:
         if rank >= self._limit:
             return False
         distinct = self._clusters.distinctness[group].min()
-        if self._openers(self._clusters)[group] and distinct > OPENING_ABOVE:
+        if rank == 1 and self._openers(self._clusters)[group] and distinct > OPENING_ABOVE:
             return True
         doubtful = distinct < FOUND_ABOVE and group != self._groups[0]
         needed = DOUBTFUL_SECONDS if rank and doubtful else FOUNDING_SECONDS[rank]
         needed = min(needed, FOUNDING_SHARE * self._clusters.seconds.sum())
         return bool(rank < self._expected or seconds >= needed)
 
-    @property
-    def _precedence(self) -> float:
-        """Names go by first speech, so early on the right numbers matter more than steady ones."""
-        opening = self._expected and self._phrases.seconds.sum() < OPENING_SECONDS
-        return np.inf if opening else OUTWEIGHS
+    def _precedence(self, number: int | None) -> float:
+        """How much larger the later of two clusters must be to get `number` as they part or join.
+
+        Names go by first speech, so early on the right numbers matter more than steady ones.
+        Otherwise the fewest published labels are made wrong if the larger has it.
+        """
+        if self._expected and self._phrases.seconds.sum() < OPENING_SECONDS:
+            return np.inf
+        return FIRST_SPEAKERS_PRECEDENCE if number == 0 else 1
 
     def _cluster(self) -> Clusters:
         return Clusters(self._phrases, self._groups)
@@ -197,9 +192,8 @@ class Roster:
             self._split(parted[int(np.argmax(margins))])
             clusters = self._cluster()
             smallest = int(clusters.seconds.argmin())
-            if (
-                margin := (self._distinctness(clusters) - self._bars(clusters))[smallest]
-            ).min() < 0:
+            margin = (self._distinctness(clusters) - self._bars(clusters))[smallest]
+            if margin.min() < 0:
                 clusters = self._merge(int(margin.argmin()), smallest, clusters)
         while pair := self._pair_to_merge(clusters):
             clusters = self._merge(*pair, clusters)
@@ -227,20 +221,7 @@ class Roster:
             self.alike = bool(unparted or closest < ALIKE_BELOW + self.alike * HYSTERESIS / 2)
 
     def _bars(self, clusters: Clusters) -> Array:
-        """How distinct each two clusters must be, given how many other voices are well heard."""
-        heard = (clusters.seconds >= SETTLED_SECONDS).astype(int)
-        voices = 2 + heard.sum() - heard - heard[:, None]
-        late = np.interp(clusters.arrivals(), LATE_SECONDS, (0, 1))
-        late = np.maximum(late, late[:, None])
-        early = FURTHER_ABOVE + FURTHER_DISCOUNT * clusters.support
-        further = (1 - late) * early + late * (LATE_ABOVE + clusters.support)
-        opens = self._openers(clusters)
-        opening = (opens | opens[:, None]) & (voices <= max(self._expected, 2))
-        return np.select(
-            [opening, voices <= self._expected, voices == 2],
-            [OPENING_ABOVE, ANNOUNCED_ABOVE, SECOND_ABOVE],
-            further,
-        )
+        return bars(clusters, expected=self._expected, openers=self._openers(clusters))
 
     def _openers(self, clusters: Clusters) -> Array:
         """With enrolment, the first phrases are not the first words, nor do those decide names."""
@@ -269,7 +250,7 @@ class Roster:
         seconds = self._cluster().seconds
         if number in self._enrolled:
             self._match_enrolled()
-        elif seconds[new] * self._precedence ** (1 if first == new else -1) > seconds[old]:
+        elif seconds[new] * self._precedence(number) ** (1 if first == new else -1) > seconds[old]:
             self._speakers[old], self._speakers[new] = None, number
 
     def _pair_to_merge(self, clusters: Clusters) -> tuple[int, int] | None:
@@ -289,7 +270,7 @@ class Roster:
             if (number := self._speakers[group]) is not None
         )
         if claims:
-            earlier_wins = self._precedence * claims[0][1] > claims[-1][1]
+            earlier_wins = self._precedence(claims[0][0]) * claims[0][1] > claims[-1][1]
             self._speakers[kept] = claims[0 if earlier_wins else -1][0]
         self._groups = np.where(self._groups == gone, kept, self._groups)
         self._drop(gone)

@@ -162,6 +162,35 @@ def test_announced_speakers_end_up_in_order_even_if_the_opening_was_missed():
     assert found[-40:].tolist() == truth[-40:].tolist()
 
 
+@pytest.mark.parametrize("hindsight", [False, True])
+def test_a_passing_voice_that_opens_the_recording_founds_no_speaker(hindsight):
+    blocks, truth = conversation([(2, 2)] + [(0, 6), (1, 6)] * 4)
+    assert (
+        label(blocks, hindsight=hindsight)[0].tolist() == np.where(truth == 2, -1, truth).tolist()
+    )
+
+
+def test_labels_wait_while_a_third_voice_is_suspected():
+    voices = np.array([VOICES[0], VOICES[1], unit(VOICES[0] + 0.85 * VOICES[2])])
+    turns = [(0, 6), (1, 3), (2, 3), (0, 3), (1, 4)] * 3
+    blocks, truth = conversation(turns, voices, at_changes=0.9, at_pauses=0.9)
+    assert label(blocks)[0].tolist() == truth.tolist()
+
+
+def test_of_two_voices_taken_for_one_the_more_talkative_keeps_the_number():
+    voices = np.array([VOICES[0], VOICES[1], unit(VOICES[1] + 1.5 * VOICES[2])])
+    roster, rng = Roster(None, {}), np.random.default_rng(0)
+
+    def numbers_after(phrases):
+        for voice in phrases:
+            roster.remember(said(voice, rng, voices), seconds=2, stay=0.5)
+        roster.settle()
+        return [roster.speaker(group) for group in roster.fit(voices).argmax(axis=1)]
+
+    assert numbers_after([0, 1] * 4) == [0, 1, 1]
+    assert numbers_after([2, 2, 0] * 4) == [0, 2, 1]
+
+
 def test_a_first_sound_without_a_voiceprint_names_nobody():
     blocks, truth = conversation([(0, 6), (1, 6)] * 3)
     overlapped = [Piece(0, 10), *blocks[0].pieces[0]]

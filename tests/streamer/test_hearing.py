@@ -14,6 +14,7 @@ from dyadscope.annotations.read import read_turns
 from streamer import hearing, voiceprints
 from streamer.event import to_samples, to_seconds
 from streamer.events import Turn
+from streamer.pieces import SoundGate, runs
 from streamer.settings import HearingSettings
 from streamer.sources.file import as_audio, read_clip
 from streamer.stage import Chain
@@ -115,6 +116,15 @@ def test_lapel_microphones_of_unequal_gain_ignore_each_others_bleed(opening, liv
     channels = np.array([track(clip, turns[speaker::2]) for speaker in (0, 1)])
     heard = sounds.with_bleed(channels, -12) * np.float32([[1], [0.2]])
     assert error(ours(heard, HearingSettings(channels=True), live=live).spans, turns) < 0.1
+
+
+def test_the_level_gate_leaves_a_word_its_soft_edges():
+    samples = sounds.noise(3, decibels=-80)
+    samples[to_samples(0.94) : to_samples(2.06)] = sounds.noise(1.12, decibels=-62)
+    samples[to_samples(1) : to_samples(2)] = sounds.noise(1, decibels=-20)
+    ((start, end),) = runs(SoundGate().sounding(samples))
+    assert 90 <= start <= 94
+    assert 206 <= end <= 210
 
 
 def test_a_call_played_through_a_loudspeaker_is_not_the_room(opening):

@@ -1,16 +1,22 @@
 """Saved voices, through the command that manages them."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from benchmarks.hearing import sounds
+from dyadscope import demo
 from dyadscope.commands.voices import app
-from streamer import profiles
+from streamer import hearing, profiles
 from streamer.errors import DyadscopeError
+from streamer.event import to_samples
+from streamer.events import Turn
 from streamer.settings import HearingSettings
-from streamer.sources.file import read_clip
+from streamer.sources.file import as_audio, read_clip
+from streamer.stage import Chain
 from tests.running import write_wav
 
 DEFAULTS = HearingSettings()
@@ -42,6 +48,13 @@ def test_a_voice_is_saved_privately_used_and_deleted(clip, folder):
     assert list(folder.iterdir()) == []
 
 
+def test_a_voice_saved_by_the_first_release_still_names_its_speaker(folder):
+    shutil.copytree(Path(__file__).with_name("voices-0.1.0"), folder)
+    stages = hearing.stages(HearingSettings(enrolment=("Second",)))
+    events = Chain(stages).run(as_audio(read_clip(demo.RECORDING)[: to_samples(12)]))
+    assert [event.speaker for event in events if isinstance(event, Turn)] == [1, 0, 1, 0]
+
+
 def test_enrolling_from_a_clip_keeps_nothing(clip, folder):
     profiles.enrolled(str(clip), DEFAULTS)
     assert not folder.exists()
@@ -54,6 +67,7 @@ def test_mistakes_are_named(clip, folder, tmp_path):
     for message, attempt in {
         "already saved": lambda: voices("add", "kept", clip),
         "letters, digits": lambda: voices("add", "../outside", clip),
+        "Windows keeps": lambda: voices("add", "Con", clip),
         "under a second of speech": lambda: voices("add", "hiss", hiss),
         "No voice is saved": lambda: voices("delete", "../voices/kept"),
         "neither a sound file nor": lambda: profiles.enrolled("nobody", DEFAULTS),
