@@ -15,7 +15,9 @@ AXES = {False: "the session itself", True: "all sessions of each speaker who had
 PLACES = {"room": "in a room", "call": "on a call"}
 
 
-def methods_paragraph(sessions: Sequence[Session]) -> str:
+def methods_paragraph(sessions: Sequence[Session], failures: int) -> str:
+    if not sessions:
+        return ""
     provenance = sessions[0].summary["provenance"]
     summaries = [session.summary for session in sessions]
     settings = provenance["settings"]
@@ -23,10 +25,13 @@ def methods_paragraph(sessions: Sequence[Session]) -> str:
     hours = sum(summary["seconds"] for summary in summaries) / 3600
     units = (_source_of_words(session) for session in sessions if session.summary["word_unit"])
     people = [person for session in sessions for person in session.entry.people]
+    cut = sum(any((s.entry.start, s.entry.end, s.entry.exclude)) for s in sessions)
     affect = next(filter(None, (s["provenance"]["affect_model"] for s in summaries)), None)
     sentences: list[Any] = [
         f"With dyadscope {provenance['version']} we analysed {len(sessions)} recordings "
         f"({hours:.1f} hours), made {_counted(PLACES[s['setting']] for s in summaries)}.",
+        failures and f"Another {failures} could not be analysed.",
+        cut and f"Of {cut}, only a chosen part was used.",
         f"Speakers were told apart by {_counted(map(_source_of_turns, sessions))}.",
         people
         and f"Of {len(people)} roles, {sum(p.speaker is not None for p in people)} were assigned "

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dyadscope.manifest import Entry, Person
+from processors.catalogue import MEASURES
+from processors.entrainment.measures import CONVERGENCE, SYNCHRONY
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
 from processors.store.folders import as_unicode
@@ -112,13 +114,15 @@ def direction_table(sessions: Sequence[Session]) -> Table:
         "partner": "To whom.",
         "measure": "The measure's name.",
         "exchanges": "How many times the speaker responded to the partner.",
-        "value": "The mean raw value over those turns.",
+        "value": "The mean raw value; for synchrony and convergence, r over all exchanges.",
         "z": "The mean z. Positive means closer than at other moments of this session.",
         "z_low": "The lower end of the 95% interval of the mean z.",
         "z_high": "The upper end of that interval.",
         "z_count": "How many turns have a z.",
         "p": "Two-sided, against chance, and not corrected for the number of measures.",
         "missing": "Why a figure is empty.",
+        "value_low": "The lower end of the 95% interval of the value.",
+        "value_high": "The upper end of that interval.",
     }
     rows = []
     for session in sessions:
@@ -126,12 +130,25 @@ def direction_table(sessions: Sequence[Session]) -> Table:
             pair = (session.folder.name, direction["speaker"], direction["partner"])
             for measure, score in direction["measures"].items():
                 value, z = score["value"] or NO_ESTIMATE, score["z"] or NO_ESTIMATE
-                figures = (value["mean"], z["mean"], z["low"], z["high"], z["count"], score["p"])
-                why = (
-                    "too few turns with a z, or not set against chance" if None in figures else None
+                rows.append(
+                    (
+                        *(*pair, measure, direction["exchanges"], value["mean"]),
+                        *(z["mean"], z["low"], z["high"], z["count"], score["p"]),
+                        *(_why_empty(measure, value, z), value["low"], value["high"]),
+                    )
                 )
-                rows.append((*pair, measure, direction["exchanges"], *figures, why))
     return Table(columns, rows)
+
+
+def _why_empty(name: str, value: dict[str, Any], z: dict[str, Any]) -> str | None:
+    measure = MEASURES.get(name)
+    if value["low"] is None:
+        return "too few exchanges with a value"
+    if measure is None or not measure.closer:
+        return None if z["low"] is not None else "not set against chance"
+    if measure in (*SYNCHRONY, *CONVERGENCE):
+        return "one correlation, which has a p and no z"
+    return "too few turns with a z" if z["low"] is None else None
 
 
 def doubtful_table(sessions: Sequence[Session]) -> Table:

@@ -1,6 +1,6 @@
 """A corpus from its entries to its sessions, with each person's voice found."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from dyadscope.corpus.session import Job, Planner
 from dyadscope.corpus.workers import Workers, attempt
 from dyadscope.manifest import Entry
 from dyadscope.settings import Settings, change
-from processors.store.library import describe
+from processors.store.library import describe, session_folders, was_edited
 from streamer.errors import DyadscopeError
 
 
@@ -52,6 +52,11 @@ def analyse_entries(
     waiting = {row: job for row, job in planned.items() if not job.finished}
     meter = Progress({row: job.seconds for row, job in waiting.items()}, shown=progress)
     meter.say(f"{len(waiting)} of {len(rows)} recordings to analyse.")
+    for folder in _superseded(out, planned.values()):
+        meter.say(
+            f"{folder.name} was made from other files, settings or models, or by another version. "
+            "Its notes, names and corrections stay there, and are not in the new session."
+        )
     done = {row: replace(j.entry, folder=j.folder) for row, j in planned.items() if j.finished}
     with Workers(jobs=jobs, scheduler=scheduler) as workers:
         for row, result in workers.run({row: job.run for row, job in waiting.items()}):
@@ -80,6 +85,13 @@ def without_guessed_names(settings: Settings) -> Settings:
     if hearing.channels or len(hearing.enrolment) >= len(settings.session.names) - 1:
         return settings
     return change(settings, session={"names": ()})
+
+
+def _superseded(out: Path, jobs: Collection[Job]) -> list[Path]:
+    """Sessions that someone has worked on, whose recordings are about to be analysed afresh."""
+    stems = {job.entry.path.stem for job in jobs if not job.finished}
+    unused = set(session_folders(out.absolute())) - {job.folder for job in jobs} if stems else set()
+    return [f for f in sorted(unused) if describe(f).title in stems and was_edited(f)]
 
 
 def _plan(

@@ -41,7 +41,7 @@ def write_tables(corpus: Corpus, out: Path, formats: Collection[str] = ()) -> Pa
             write_table(folder / name, table, parquet="parquet" in formats)
     write_csv(folder / "dictionary.csv", Table(DICTIONARY, list(_dictionary(built))))
     write_csv(out / WRITTEN, manifest_table(corpus.entries, folder))
-    write_text(folder / "methods.md", methods_paragraph(sessions) if sessions else "")
+    write_text(folder / "methods.md", methods_paragraph(sessions, len(corpus.failures)))
     return folder
 
 
@@ -73,5 +73,5 @@ def _dictionary(built: dict[str, Table | None]) -> Iterator[tuple[str | None, ..
         for column, meaning in table.columns.items() if table else ():
             yield name, column, None, None, meaning
     for measure in MEASURES.values():
-        direction = f" A {measure.closer} value is closer." if measure.closer else ""
+        direction = f" A {measure.closer} value is closer." if measure.closer else " It has no z."
         yield "measures", "value", measure.name, measure.unit, measure.meaning + direction

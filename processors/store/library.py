@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from processors.events import Details, Marker, Names, SessionEnded
+from processors.store.corrections import corrections
 from processors.store.database import FILENAME, SessionStore, claim, writer_lock
 from processors.store.events import USER, Roles
 from processors.store.export import export_session
@@ -73,6 +74,13 @@ def describe(folder: Path) -> Listing:
         return Listing(folder=folder, title=folder.name, started=started, problem=str(error))
 
 
+def was_edited(folder: Path) -> bool:
+    """Whether someone has added notes, names or corrections since the session ended."""
+    with suppress(DyadscopeError), SessionStore(folder) as store:
+        return bool(store.next_sequence(USER) or corrections(store))
+    return False
+
+
 def annotate(folder: Path, event: Names | Marker | Details) -> None:
     """Add to a session that has ended, and refresh its exported files."""
     with SessionStore(folder) as store:
@@ -98,6 +106,11 @@ def delete_session(folder: Path) -> None:
         raise DyadscopeError(f"Could not delete all of {folder}: {error.strerror}.") from error
 
 
+def set_aside(audio: Path) -> Path:
+    """Where kept audio waits while a continued session writes it again. A crash leaves it there."""
+    return audio.with_name(f"earlier-{audio.name}")
+
+
 def expire_audio(root: Path, today: date | None = None) -> list[Path]:
     """Delete kept audio whose expiry date has come. Returns the sessions that lost theirs."""
     expired = []
@@ -107,7 +120,9 @@ def expire_audio(root: Path, today: date | None = None) -> list[Path]:
             details = store.latest(Details)
             if details and details.recording and _is_due(details, today or date.today()):
                 store.claim()
-                (folder / Path(details.recording).name).unlink(missing_ok=True)
+                audio = folder / Path(details.recording).name
+                audio.unlink(missing_ok=True)
+                set_aside(audio).unlink(missing_ok=True)
                 store.append(USER, [replace(details, recording=None, audio_expires=None)])
                 expired.append(folder)
     return expired

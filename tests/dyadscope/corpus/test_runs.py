@@ -77,6 +77,9 @@ def test_the_tables_hold_every_session_and_explain_every_column(undisturbed):
             dictionary[dictionary.table == name].column
         )
     assert set(pd.read_csv(folder / "measures.csv").measure) <= set(dictionary.measure)
+    directions = pd.read_csv(folder / "directions.csv")
+    figures = directions.drop(columns="missing")
+    assert list(directions.missing.notna()) == list(figures.isna().any(axis=1))
     assert "4 recordings" in (folder / "methods.md").read_text(encoding="utf-8")
 
 
@@ -108,6 +111,12 @@ def test_killed_halfway_and_rerun_it_gives_the_same_tables(
     assert "0 of 4 recordings to analyse" in command("analyze", manifest, "--out", tmp_path)
     assert read_rows(tmp_path / "tables/markers.csv")[0]["text"] == "mine"
     assert read_rows(tmp_path / "tables/turns.csv")[2]["speaker"] == "client"
+
+    rows = [HEADER[:2], *((entry.path, entry.turns) for entry in read_manifest(manifest)[:2])]
+    output = command(
+        "analyze", write_rows(tmp_path / "two.csv", rows), "--causal", "--out", tmp_path
+    )
+    assert [line.split()[0] for line in output.splitlines() if "stay there" in line] == ["talk"]
 
 
 def test_a_cluster_gives_the_same_tables_though_a_worker_dies(
@@ -176,6 +185,7 @@ def test_a_bad_file_is_listed_and_speakers_stay_anonymous(command, tmp_path):
     (failure,) = read_rows(out / "tables/failures.csv")
     assert failure["path"].endswith("bad.mp3")
     assert "not an audio" in failure["cause"]
+    assert "Another 1 could not" in (out / "tables/methods.md").read_text(encoding="utf-8")
     assert {row["speaker"] for row in read_rows(out / "tables/turns.csv")} <= {
         "Speaker 1",
         "Speaker 2",
