@@ -1,5 +1,6 @@
-"""diart's pipeline at our window, step and delay, with our two networks for its gated ones."""
+"""diart's pipeline at our window, step and longest delay, with our networks for its gated ones."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from unittest.mock import Mock
@@ -24,8 +25,8 @@ sys.modules |= {f"torchaudio{part}": Mock() for part in ("", ".functional", ".tr
 from diart import SpeakerDiarization, SpeakerDiarizationConfig, models  # noqa: E402
 
 WINDOW, STEP = LIVE.window * FRAME, LIVE.step * FRAME
-DELAY = 3 * STEP
-"""That of our doubtful labels. The others come a step sooner."""
+DELAY = (2 + math.ceil(LIVE.ahead / LIVE.step)) * STEP
+"""That of our doubtful labels, rounded up to the whole steps that diart averages over."""
 THRESHOLDS = {"tau_active": 0.5, "rho_update": 0.5, "delta_new": 0.49}
 """The best of a grid, by word error on the first four minutes of three training interviews."""
 COLLAR = 0.05
