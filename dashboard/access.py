@@ -18,6 +18,8 @@ class Pass:
     name: str
     session: str | None = None
     """The one session that an observer may see; None for the host."""
+    session_id: str | None = None
+    """Its name may pass to another session, once its folder is removed by hand."""
     hears: bool = False
 
     @property
@@ -59,8 +61,8 @@ class Passes:
         self._ticket = None
         return True
 
-    def invite(self, name: str, session: str, *, hears: bool) -> Pass:
-        observer = Pass(secrets.token_urlsafe(32), name, session, hears)
+    def invite(self, name: str, session: str, *, session_id: str, hears: bool) -> Pass:
+        observer = Pass(secrets.token_urlsafe(32), name, session, session_id, hears)
         self.observers[observer.id] = observer
         return observer
 

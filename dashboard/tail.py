@@ -46,16 +46,17 @@ class Tail:
         self._cursor = after
         self._edition = edition
         self._store: SessionStore | None = None
-        self._id = ""
+        self.session_id = ""
         self._greeted = False
 
     def read(self) -> list[str]:
         """`Rows` messages for all that is new; at least one the first time."""
         if self._store is None:
-            self._store, self._id = SessionStore(self.folder), ""
-        self._id = self._id or "".join(event.id for event in self._store.events(SessionStarted)[:1])
+            self._store, self.session_id = SessionStore(self.folder), ""
+        if not self.session_id and (started := self._store.latest(SessionStarted)):
+            self.session_id = started.id
         revision = self._store.revision
-        edition = f"{self._id}:{revision}"
+        edition = f"{self.session_id}:{revision}"
         reset = self._edition not in ("", edition)
         self._edition = edition
         if reset:
@@ -92,13 +93,15 @@ class Tail:
 
 
 def _for_observer(rows: list[Row]) -> list[Row]:
-    """Without notes and names that were replaced, and with only the settings that the page reads.
+    """Without private notices, replaced notes and names, and settings that the page does not read.
 
-    The other settings hold the names first given, and paths on the host's computer.
+    Those settings hold the names first given, and paths on the host's computer.
     """
     kept: dict[object, Row] = {}
     for position, kind, body in rows:
         key: object = position
+        if kind == "Notice" and msgspec.json.decode(body, type=Notice).private:
+            continue
         if kind == "Names":
             key = kind
         elif kind == "Marker":

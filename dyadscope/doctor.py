@@ -14,10 +14,12 @@ from dyadscope import demo, wiring
 from dyadscope.offline import run_stages
 from dyadscope.settings import Settings, change
 from processors.store.folders import private_folder
+from streamer import hearing
 from streamer.errors import DyadscopeError
 from streamer.event import to_samples
 from streamer.health import DEAD_BELOW, decibels
 from streamer.models import verify
+from streamer.settings import HearingSettings
 from streamer.sources.file import Recording
 from streamer.sources.microphone import Microphone
 
@@ -39,6 +41,17 @@ def checks(
     }
 
 
+def models_for_offline_use(settings: Settings) -> dict[str, Path]:
+    """A session's models, and the voice encoders that enrolment and roles use in any case."""
+    files = wiring.model_files(_on_one_microphone(settings))
+    on_the_page = hearing.model_files(HearingSettings()).items()
+    return files | {f"default {n}": path for n, path in on_the_page if path not in files.values()}
+
+
+def _on_one_microphone(settings: Settings) -> Settings:
+    return change(settings, hearing={"channels": False, "call_voices": 0})
+
+
 def _microphone(device: str | None) -> str:
     with closing(Microphone(device, channels=None)) as microphone:
         time.sleep(LISTENING_SECONDS)
@@ -53,7 +66,7 @@ def _microphone(device: str | None) -> str:
 
 
 def _models(settings: Settings) -> str:
-    files = wiring.model_files(settings)
+    files = models_for_offline_use(settings)
     for path in files.values():
         verify(path)
     return f"All {len(files)} are here, so no network is needed."
@@ -72,8 +85,7 @@ def _disk(sessions: Path) -> str:
 
 
 def _speed(settings: Settings) -> str:
-    one_microphone = change(settings, hearing={"channels": False, "call_voices": 0})
-    stages = wiring.stages(one_microphone)
+    stages = wiring.stages(_on_one_microphone(settings))
     audio = itertools.takewhile(
         lambda chunk: chunk.time <= to_samples(TIMED_SECONDS), Recording(demo.RECORDING)
     )

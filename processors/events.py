@@ -141,6 +141,8 @@ class Notice(Event, frozen=True, kw_only=True):
     """Something that happened to the session, such as a restart, in one plain sentence."""
 
     text: str
+    private: bool = False
+    """Kept from observers, since it may name a path on the host's computer."""
 
 
 class Names(Event, frozen=True, kw_only=True):

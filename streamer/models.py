@@ -1,6 +1,7 @@
 """Pretrained models: downloaded once, then read from the cache with no connection."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import platformdirs
@@ -19,17 +20,22 @@ def sha256(path: Path) -> str:
 
 
 def seal_of(path: Path) -> Path:
-    """The file that holds the hash which a converted model had when it was made."""
+    """The file that holds the hash which a model had when it was made or fetched."""
     return path.with_name(f"{path.name}.sha256")
+
+
+def expected_hash(path: Path) -> str | None:
+    """The hash that a model had when it was downloaded or converted, if that is known."""
+    # The hub's cache names a large file after its published hash.
+    known = seal_of(path).read_text("ascii") if seal_of(path).is_file() else path.resolve().name
+    return known if re.fullmatch("[0-9a-f]{64}", known) else None
 
 
 def verify(path: Path) -> str:
     """A model file's hash. Raises if it has changed since it was downloaded or converted."""
-    found, stored = sha256(path), path.resolve()
-    # The hub's cache names a large file after its published hash.
-    known = seal_of(path).read_text("ascii") if seal_of(path).is_file() else stored.name
-    if len(known) == len(found) and known.isalnum() and known != found:
-        raise DyadscopeError(f"{stored} is damaged. Delete it, then run dyadscope models.")
+    found = sha256(path)
+    if expected_hash(path) not in (None, found):
+        raise DyadscopeError(f"{path.resolve()} is damaged. Delete it, then run dyadscope models.")
     return found
 
 
@@ -47,8 +53,13 @@ def hub_file(repository: str, filename: str, *, revision: str | None = None) -> 
         if isinstance(cached, str):
             return Path(cached)
         # Fails at once without a connection, where the download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(repository, filename, revision=revision))
-        return Path(hub.hf_hub_download(repository, filename, revision=revision))
+        published = hub.get_hf_file_metadata(
+            hub.hf_hub_url(repository, filename, revision=revision)
+        )
+        path = Path(hub.hf_hub_download(repository, filename, revision=revision))
+        if not path.is_symlink():  # as on Windows, where the cache keeps no hash
+            seal_of(path).write_text(published.etag or "", encoding="ascii")
+        return path
     except Exception as error:  # the hub client raises a different type for each layer that fails
         raise DyadscopeError(
             f"Could not download {filename} of the model {repository} ({type(error).__name__}). "

@@ -34,7 +34,7 @@ class Network:
 def converted(name: str, write: Callable[[Path], None]) -> Path:
     """The cached file `name`, which `write` makes once. It appears whole or not at all."""
     path = cache_folder() / name
-    if not path.is_file():
+    if not (path.is_file() and seal_of(path).is_file()):
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             write(draft := Path(folder) / name)
             seal_of(path).write_text(sha256(draft), encoding="ascii")

@@ -18,7 +18,7 @@ GAP = "Nothing could be analysed here, because the program was interrupted."
 
 
 class Takeover(Stage):
-    """Runs fresh hearing stages from wherever the audio starts, on the session's clock and ids.
+    """Runs fresh hearing stages from the first unlabelled audio, on the session's clock and ids.
 
     `build` gets a clip of each speaker, in order, if any speech was recalled.
     """
@@ -32,6 +32,7 @@ class Takeover(Stage):
         self._next_turn = self._heard_until = self._speakers = 0
         self._faults: dict[str, Health] = {}
         self._pieces: list[Speech] = []
+        self._audio: list[Audio] = []
         self._open_turn: list[Speech | Stretch] = []
 
     def recall(self, event: Event) -> None:
@@ -40,6 +41,8 @@ class Takeover(Stage):
                 self._next_turn, self._open_turn = event.id + 1, []
             case Speech():
                 self._pieces.append(event)
+            case Audio():
+                self._audio.append(event)
             case Health():
                 self._faults[event.condition] = event
         if isinstance(event, Stretch | Speech) and event.turn == self._next_turn:
@@ -49,32 +52,39 @@ class Takeover(Stage):
             self._heard_until = max(self._heard_until, _end(event))
 
     def handle(self, event: Audio) -> list[Event]:
-        opening = []
         if self._origin is None:
-            self._origin = event.time - event.samples.shape[1]
-            opening = self._take_over(self._origin) if self._origin else []
+            return self._take_over([*self._audio, event])
         own = replace(event, time=event.time - self._origin)
-        return opening + self._shifted(self._chain.handle(own))
+        return self._shifted(self._chain.handle(own))
 
     def finish(self) -> list[Event]:
-        if self._origin is None:
-            return self._close_open_turn(self._heard_until)
-        return self._shifted(self._chain.finish())
+        resumed = self._take_over(self._audio) if self._origin is None else []
+        return resumed + self._shifted(self._chain.finish())
 
-    def _take_over(self, now: int) -> list[Event]:
-        if self._pieces and self._by_voice:
-            self._chain = Chain(self._build(self._clips()))
-        self._pieces = []
+    def _take_over(self, audio: list[Audio]) -> list[Event]:
+        unlabelled = [
+            replace(chunk, samples=chunk.samples[:, self._heard_until - chunk.time :])
+            for chunk in audio
+            if chunk.time > self._heard_until
+        ]
+        start = self._heard_until
+        if unlabelled:
+            start = unlabelled[0].time - unlabelled[0].samples.shape[1]
+            if self._pieces and self._by_voice:
+                self._chain = Chain(self._build(self._clips()))
+        self._origin, self._pieces, self._audio = start, [], []
         events: list[Event] = [
-            replace(fault, time=now, active=False)
+            replace(fault, time=max(start, fault.time), active=False)
             for fault in self._faults.values()
             if fault.active
         ]
-        events += [
-            Health(time=time, condition="interrupted", active=active, detail=GAP)
-            for time, active in ((self._heard_until, True), (now, False))
-        ]
-        return events + self._close_open_turn(now)
+        if start > self._heard_until:
+            events += [
+                Health(time=time, condition="interrupted", active=active, detail=GAP)
+                for time, active in ((self._heard_until, True), (start, False))
+            ]
+        events += self._close_open_turn(start)
+        return events + [event for chunk in unlabelled for event in self.handle(chunk)]
 
     def _close_open_turn(self, now: int) -> list[Event]:
         parts, self._open_turn = self._open_turn, []

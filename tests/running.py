@@ -83,8 +83,15 @@ class Running:
 
     def child(self, role):
         """Its process for "server", "hearing", "acoustic" or "neural"."""
-        (child,) = [child for child in self.process.children() if child.cmdline()[-1:] == [role]]
+        (child,) = self.children(role)
         return child
+
+    def children(self, role):
+        found = []
+        for child in self.process.children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [child] if child.cmdline()[-1:] == [role] else []
+        return found
 
     def interrupt(self):
         """Press Ctrl-C, and return the exit status."""

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from dashboard import limits
 from dashboard.access import Pass
 from dashboard.hub import Hub
-from processors.store.database import FILENAME
+from processors.store.database import FILENAME, SessionStore
 from streamer.event import Array
 
 Name = Annotated[
@@ -55,12 +55,19 @@ def find_session(root: Path, name: str) -> Path | None:
     return folder if folder and (folder / FILENAME).is_file() else None
 
 
+def id_of(folder: Path) -> str:
+    with SessionStore(folder) as store:
+        return store.started.id
+
+
 def session_folder(session: str, hub: TheHub, caller: Caller) -> Path:
     if caller.session not in (None, session):
         raise HTTPException(403, "This link is for another session.")
     folder = find_session(hub.backend.sessions, session)
     if folder is None:
         raise HTTPException(404, "There is no such session.")
+    if not caller.is_host and id_of(folder) != caller.session_id:
+        raise HTTPException(403, "This link is for another session.")
     return folder
 
 

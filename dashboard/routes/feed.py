@@ -93,6 +93,8 @@ class Sender:
                     if viewer.unread:
                         viewer.unread = False
                         await self._send_rows()
+                    if viewer.holder not in hub.passes:
+                        break
                     await self._send_if_new(state)
                     await self._send_if_new(hub.pulse_for(viewer.holder))
                     while viewer.audio:
@@ -122,10 +124,16 @@ class Sender:
         name = self._hub.latest if self._session is None else self._session
         if not name:
             return
+        holder = self.viewer.holder
         try:
             messages = await anyio.to_thread.run_sync(self._read, name)
         except DyadscopeError as error:
-            return await self._send_if_new({"kind": "Unreadable", "reason": str(error)})
+            # The cause may name a path on the host's computer.
+            reason = str(error) if holder.is_host else "This session can no longer be shown."
+            return await self._send_if_new({"kind": "Unreadable", "reason": reason})
+        if self._tail and holder.session_id not in (None, self._tail.session_id):
+            self._hub.passes.observers.pop(holder.id, None)
+            return self._hub.notify()
         self._sent.pop("Unreadable", None)
         for message in messages:
             await self._socket.send_text(message)

@@ -1,10 +1,11 @@
 """Making and revoking observers' links."""
 
 from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 
 from dashboard import limits
 from dashboard.access import LOOPBACK
-from dashboard.routes.common import Body, Folder, Name, TheHub, host_only
+from dashboard.routes.common import Body, Folder, Name, TheHub, host_only, id_of
 
 router = APIRouter(prefix="/api", dependencies=[Depends(host_only)])
 
@@ -24,7 +25,8 @@ class Link(Body):
 async def invite(body: Invitation, folder: Folder, hub: TheHub, request: Request) -> Link:
     if len(hub.passes.observers) >= limits.OBSERVER_LINKS:
         raise HTTPException(409, f"There are {limits.OBSERVER_LINKS} links already. Revoke one.")
-    observer = hub.passes.invite(body.name, folder.name, hears=body.hears)
+    session_id = await run_in_threadpool(id_of, folder)
+    observer = hub.passes.invite(body.name, folder.name, session_id=session_id, hears=body.hears)
     hub.notify()
     hosts = [request.headers["host"], *request.app.state.hosts]
     outside = [host for host in hosts if host.partition(":")[0] not in LOOPBACK]

@@ -25,17 +25,19 @@ def devices() -> None:
 
 def models(config: Config = None, aligner: Aligner = False) -> None:
     """Download the missing models, then verify and list all. Afterwards no network is needed."""
+    from dyadscope.doctor import models_for_offline_use
     from dyadscope.settings import load_settings
-    from dyadscope.wiring import model_files
-    from streamer.models import verify
+    from streamer.models import expected_hash, verify
 
-    files = model_files(load_settings(config))
+    files = models_for_offline_use(load_settings(config))
     if aligner:
         from dyadscope.corpus import alignment
 
         files |= alignment.model_files()
     for name, path in files.items():
-        print(f"{name}: {path.stat().st_size / 1e6:.1f} MB, SHA-256 {verify(path)}\n  {path}")
+        state = "verified" if expected_hash(path) else "no earlier hash to verify"
+        print(f"{name}: {path.stat().st_size / 1e6:.1f} MB, {state}, SHA-256 {verify(path)}")
+        print(f"  {path}")
 
 
 def doctor(device: Device = None, config: Config = None, out: Out = None) -> None:

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import threading
 import uuid
+from contextlib import suppress
 
 import msgspec
 
@@ -53,9 +55,9 @@ class Child:
             settings=msgspec.Raw(msgspec.json.encode(settings)),
             clips=clips if role == "hearing" else (),
         )
-        assert self._process.stdin
-        self._process.stdin.write(msgspec.json.encode(assignment) + b"\n")
-        self._process.stdin.flush()
+        # Clips overflow the pipe, and the host must not wait for a child that may never read.
+        self._assigning = threading.Thread(target=self._assign, args=[assignment], daemon=True)
+        self._assigning.start()
 
     def send(self, message: Message[Event]) -> None:
         self._hub.send(self.name, msgspec.structs.replace(message, session=self._session))
@@ -74,4 +76,11 @@ class Child:
 
     def end(self) -> None:
         self._process.kill()
+        self._assigning.join()
         self._process.communicate()
+
+    def _assign(self, assignment: Assignment) -> None:
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.write(msgspec.json.encode(assignment) + b"\n")
+            self._process.stdin.flush()

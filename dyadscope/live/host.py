@@ -89,7 +89,7 @@ class Host:
         try:
             if reason == "failed" and why:
                 with suppress(DyadscopeError):  # it may be the disk that failed
-                    session.notify(why)
+                    session.notify(why, private=True)
             session.close(reason)
             if session.folder:
                 write_files(session.folder, session.folder)

@@ -8,6 +8,7 @@ from dyadscope.live.child import Child
 from dyadscope.live.log import Entry, Log
 from streamer.codec import Message
 from streamer.event import Event
+from streamer.events import Audio
 
 IN_FLIGHT = 8
 """Messages sent ahead of their answers. The rest wait here, where they can still be shed."""
@@ -40,6 +41,11 @@ class Link:
     def owes_answer(self) -> bool:
         return bool(self._sent) or not self.child.warm
 
+    @property
+    def skipping(self) -> bool:
+        """After a second fault in a row, what the worker was handling is taken for the cause."""
+        return self.faults_in_a_row > 1
+
     def offer(self, entry: Entry) -> None:
         if type(entry.event).__name__ in self.wanted and not self.finishing:
             self.waiting.append(Job(entry))
@@ -55,7 +61,8 @@ class Link:
         """Bring a newly loaded worker up to date with all that was answered before it."""
         self.wanted = frozenset(wanted)
         unanswered = [job.entry for job in self.waiting if job.entry]
-        past = log.recall(without=unanswered) if log else []
+        audio = Audio.__name__ in self.wanted and not self.skipping
+        past = log.recall(without=unanswered, audio=audio) if log else []
         self.child.send(Message(verb="recall", sequence=self._sequence, events=past))
         self._send_more()
 
@@ -65,10 +72,9 @@ class Link:
         self.faults_in_a_row = 0
         self._send_more()
 
-    def restart(self, *, skip: bool) -> None:
-        """With `skip`, leave out the event that the worker was handling when it failed."""
+    def restart(self) -> None:
         self.child.end()
-        if skip and self._sent and self._sent[0].entry:
+        if self.skipping and self._sent and self._sent[0].entry:
             self._sent.popleft()
         self.waiting.extendleft(reversed(self._sent))
         self._sent.clear()

@@ -11,9 +11,11 @@ from dyadscope.live.wire import CODEC
 from processors.events import TurnFrames
 from processors.store.database import SessionStore
 from streamer.event import Event, to_samples
-from streamer.events import Speech
+from streamer.events import Audio, Speech
 
 SPEECH_KEPT = to_samples(120)
+AUDIO_KEPT = to_samples(90)
+"""More than hearing ever holds unlabelled."""
 TURN_FRAMES_KEPT = 200
 PIECES_PER_VOICE = 20
 
@@ -28,6 +30,7 @@ class Log:
     def __init__(self, store: SessionStore) -> None:
         self.store = store
         self._position, self._serial = store.length, 0
+        self._audio: deque[Entry] = deque()
         self._speech: deque[Entry] = deque()
         self._voices: dict[int, deque[Entry]] = {}
         self._frames: dict[str, deque[Entry]] = {}
@@ -39,7 +42,7 @@ class Log:
             self.store.append(producer, events, sequence=sequence)
         return [self._enter(event) for event in events]
 
-    def recall(self, *, without: Sequence[Entry]) -> list[Event]:
+    def recall(self, *, without: Sequence[Entry], audio: bool) -> list[Event]:
         """All that is still known, in the order in which it happened."""
         durable = [kind for kind in CODEC.kinds.values() if kind.durable]
         entries = [
@@ -47,6 +50,7 @@ class Log:
             for position, kind, body in self.store.rows(durable)
         ]
         known = dict(chain(entries, self._speech, *self._voices.values(), *self._frames.values()))
+        known.update(self._audio if audio else ())
         return [known[place] for place in sorted(known.keys() - {e.place for e in without})]
 
     def _enter(self, event: Event) -> Entry:
@@ -57,10 +61,16 @@ class Log:
         entry = Entry((self._position, self._serial), event)
         if isinstance(event, TurnFrames):
             self._frames.setdefault(event.encoder, deque(maxlen=TURN_FRAMES_KEPT)).append(entry)
+        elif isinstance(event, Audio):
+            _keep(self._audio, entry, samples=AUDIO_KEPT)
         elif isinstance(event, Speech):
-            self._speech.append(entry)
-            while self._speech[0].event.time < event.time - SPEECH_KEPT:
-                self._speech.popleft()
+            _keep(self._speech, entry, samples=SPEECH_KEPT)
             # However long someone stays silent, a restarted process must know the voice again.
             self._voices.setdefault(event.speaker, deque(maxlen=PIECES_PER_VOICE)).append(entry)
         return entry
+
+
+def _keep(recent: deque[Entry], entry: Entry, *, samples: int) -> None:
+    recent.append(entry)
+    while recent[0].event.time < entry.event.time - samples:
+        recent.popleft()

@@ -115,8 +115,8 @@ class Session:
                 if role != producer:
                     link.offer(entry)
 
-    def notify(self, text: str) -> None:
-        self.publish([Notice(time=self.time, text=text)])
+    def notify(self, text: str, *, private: bool = False) -> None:
+        self.publish([Notice(time=self.time, text=text, private=private)])
 
     def stop(self) -> None:
         """Hear no more, but finish with what was heard."""
@@ -205,8 +205,7 @@ class Session:
             self.trouble = f"{part} keeps failing. The session goes on without it."
             self.notify(self.trouble)
             return
-        skip = link.faults_in_a_row > 1
-        link.restart(skip=skip)
-        lost = skip or role == "hearing"
-        outcome = "It left out the speech that it was busy with." if lost else "Nothing was lost."
+        link.restart()
+        caught_up = "It heard the last seconds again." if role == "hearing" else "Nothing was lost."
+        outcome = "It left out what it was busy with." if link.skipping else caught_up
         self.notify(f"{part} {fault} and was restarted. {outcome}")

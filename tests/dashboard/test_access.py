@@ -1,14 +1,16 @@
 """Who may do what, on every route that there is."""
 
 import re
+import shutil
 
 import pytest
+from msgspec.structs import replace
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from dashboard.control import HostState
 from dashboard.routes.feed import REVOKED
 from dyadscope import demo
-from processors.events import Details, Marker, Names
+from processors.events import Details, Marker, Names, Notice
 from processors.store.database import SessionStore
 from processors.store.library import annotate
 from processors.store.tables import current_markers
@@ -147,6 +149,30 @@ def test_an_observer_never_gets_a_note_or_name_that_the_host_replaced(server):
     assert batches[-1]["events"][-1]["names"] == ["T", "C"]
     for hidden in ("private remark", "reworded", *demo.NAMES, "enrolment"):
         assert hidden not in str(batches)
+
+
+def test_an_observer_learns_no_path_of_the_host(server):
+    with SessionStore(server.sessions / "demo") as store:
+        store.append("host", [Notice(time=0, text=f"{server.sessions} is full", private=True)])
+    token = server.invite("demo")
+    with server.socket(token=token) as socket:
+        while (rows := receive(socket, "Rows"))["more"]:
+            pass
+    assert "is full" not in str(rows)
+    (server.sessions / "demo" / "session.db").write_text("damaged")
+    with server.socket(token=token) as socket:
+        assert str(server.sessions) not in receive(socket, "Unreadable")["reason"]
+
+
+def test_a_link_does_not_pass_to_another_session_of_the_same_name(server, demo_rows):
+    token = server.invite("demo")
+    shutil.rmtree(server.sessions / "demo")
+    store_session(server.sessions / "demo", [replace(demo_rows[0], id="another"), *demo_rows[1:9]])
+    with client(server.origin, token) as observer:
+        assert observer.get("/api/sessions/demo/turns/0").status_code == 403
+    with server.socket(token=token) as socket, pytest.raises(ConnectionClosed) as closed:
+        receive(socket, "Rows")
+    assert closed.value.rcvd.code == REVOKED
 
 
 def test_an_observer_changes_only_their_own_markers(server):

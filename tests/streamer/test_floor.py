@@ -1,5 +1,7 @@
 """The rules of turns and of the signal's health, on labels that are given."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -90,6 +92,22 @@ def test_no_other_voice_ever_leaks_into_a_turns_speech(drawn):
                 who != event.speaker and to_samples(a) < end and to_samples(b) > event.start
                 for a, b, who in spans
             )
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(st.integers(0, 150), st.integers(1, 40), st.integers(0, 2)), min_size=1),
+    st.integers(300, 40_000),
+)
+def test_turns_keep_their_order_and_ignore_the_size_of_chunks(drawn, chunk):
+    spans = [(start / 10, (start + length) / 10, who) for start, length, who in drawn]
+    events = run(spans, as_audio(sound(spans, 20), chunk=chunk))
+    turns = only(Turn, events)
+    assert turns == only(Turn, run(spans, as_audio(sound(spans, 20))))
+    assert all(turn.start < turn.end <= turn.time for turn in turns)
+    for before, turn in itertools.pairwise(turns):
+        assert before.time <= turn.time
+        assert turn.partner is None or turn.partner == before.speaker != turn.speaker
 
 
 SPANS = [(1, 5, 0), (8, 12, 1)]

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from processors.events import Notice, SessionEnded, TurnWords
+from dyadscope.live.session import MOST_FAULTS_IN_A_ROW
+from processors.events import Affect, Notice, SessionEnded, TurnWords
 from streamer.event import to_samples
-from streamer.events import Health, Turn
+from streamer.events import Health, Stretch, Turn
 from tests.dyadscope.live.results import results, stored, stored_so_far
 from tests.running import Running, run, until
 
@@ -30,6 +31,16 @@ def replaying(clip, out, *, turns, env=None):
         until(lambda: len(stored_so_far(out, Turn)) >= turns)
         on_failure.pop_all()
     return app
+
+
+def talk(folder):
+    """Each tenth of a second of speech, with its speaker."""
+    tenth = to_samples(0.1)
+    return {
+        (stretch.speaker, moment)
+        for stretch in stored(folder, Stretch)
+        for moment in range(stretch.start // tenth, stretch.end // tenth)
+    }
 
 
 def gone(processes):
@@ -56,23 +67,40 @@ def test_processors_and_the_server_come_back_and_nothing_differs(
 
 
 @each_fault
-def test_hearing_comes_back_after_a_marked_gap_and_knows_the_voices(
+def test_hearing_comes_back_with_no_gap_and_knows_the_voices(
     demo_clip, undisturbed, tmp_path, fault
 ):
     with replaying(demo_clip, tmp_path, turns=8, env=IMPATIENT) as app:
         app.child("hearing").send_signal(fault)
         assert app.wait() == 0, app.output
-    began, ended = [h for h in stored(app.folder, Health) if h.condition == "interrupted"]
-    assert 0 <= ended.time - began.time < to_samples(6)
+    assert not [h for h in stored(app.folder, Health) if h.condition == "interrupted"]
     turns = stored(app.folder, Turn)
     assert [turn.id for turn in turns] == list(range(len(turns)))
     assert [words.turn for words in stored(app.folder, TurnWords)] == turns
-    later = [turn for turn in turns if turn.start > ended.time]
-    assert len(later) >= 3
-    for turn in later:
-        middle = (turn.start + turn.end) / 2
-        twin = min(stored(undisturbed, Turn), key=lambda t: abs((t.start + t.end) / 2 - middle))
-        assert turn.speaker == twin.speaker
+    assert sum("interrupted" in turn.flags for turn in turns) <= 1
+    heard, expected = (talk(folder) for folder in (app.folder, undisturbed))
+    assert len(heard ^ expected) < 0.05 * len(expected)
+
+
+def test_hearing_killed_before_its_first_label_changes_nothing(demo_clip, undisturbed, tmp_path):
+    with replaying(demo_clip, tmp_path, turns=0) as app:
+        time.sleep(0.4)  # four seconds of the clip, all of them held back
+        app.child("hearing").kill()
+        assert app.wait() == 0, app.output
+    assert results(stored(app.folder)) == results(stored(undisturbed))
+
+
+def test_a_part_that_keeps_failing_is_left_out_and_the_rest_go_on(demo_clip, undisturbed, tmp_path):
+    with replaying(demo_clip, tmp_path, turns=3) as app:
+        killed = []
+        while len(killed) <= MOST_FAULTS_IN_A_ROW:
+            (child,) = until(lambda: set(app.children("acoustic")) - set(killed))
+            child.kill()
+            killed.append(child)
+        assert app.wait() == 1
+    assert "keeps failing" in app.lines[-1]
+    for kind in (Turn, Affect):
+        assert stored(tmp_path / "clip", kind) == stored(undisturbed, kind)
 
 
 def test_a_frozen_host_carries_on_when_it_thaws(demo_clip, undisturbed, tmp_path):

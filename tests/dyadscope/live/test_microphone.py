@@ -1,6 +1,7 @@
 """`dyadscope live` through real PortAudio, listening to a PulseAudio null sink."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -62,7 +63,7 @@ def test_doctor_passes_what_works_and_says_what_to_do_about_silence(sound_server
     assert result.returncode == 1
     assert microphone.startswith("FAIL") and "Unmute it" in microphone
     assert models.startswith("ok") and disk.startswith("ok")
-    assert "× real time" in speed
+    assert re.match(r"ok .* runs at \d+×|FAIL .* only [01]\.\d×", speed)
 
 
 def test_a_live_session_is_heard_cut_off_and_continued(sound_server, tmp_path):

@@ -1,6 +1,7 @@
 """What a default session leaves on the disk, and that it needs no network."""
 
 import os
+import re
 import signal
 import sqlite3
 import stat
@@ -14,6 +15,7 @@ import msgspec
 import pytest
 
 from dashboard.limits import UPLOADS_FOLDER
+from dyadscope import demo
 from dyadscope.live import uploads
 from tests.dyadscope.live.results import results, stored
 from tests.running import COMMAND, Running, until
@@ -45,6 +47,19 @@ def test_it_stores_no_sound_text_or_embedding(undisturbed):
     words = [word for event in events for word in event.get("words", ())]
     assert words and all(len(features) == 35 and text is None for *_, features, text in words)
     assert max(len(event.get("cues") or ()) for event in events) < 16
+
+
+def test_no_file_holds_what_was_said_or_anything_but_text(undisturbed):
+    script = demo.RECORDING.with_name("script.txt").read_text(encoding="utf-8").lower().split()
+    phrases = {" ".join(script[start : start + 4]) for start in range(len(script) - 3)}
+    with closing(sqlite3.connect(undisturbed / "session.db")) as database:
+        texts = ["\n".join(database.iterdump())]
+    texts += [p.read_text(encoding="utf-8") for p in undisturbed.iterdir() if p.suffix != ".db"]
+    for text in texts:
+        assert not [phrase for phrase in phrases if phrase in text.lower()]
+        # Sound or a vector could hide in text only as a blob, Base64 or a long list of numbers.
+        # The pitch and loudness contours, which are stored, have one decimal.
+        assert not re.search(r"X'[0-9A-F]{64}|[A-Za-z0-9+/]{200}|(-?\d*\.\d\d+, ?){48}", text)
 
 
 def test_a_session_runs_with_no_network_but_loopback(demo_clip, undisturbed, tmp_path):

@@ -53,6 +53,10 @@ def test_a_writer_can_tell_where_to_continue(store):
     assert store.last_time == 9
 
 
+def test_each_commit_is_flushed_to_the_drive(store):
+    assert [store._value(f"PRAGMA {name}") for name in ("synchronous", "fullfsync")] == [2, 1]
+
+
 def test_memory_only_events_are_not_stored(store):
     store.append("stage", [Speech(time=1, turn=0, speaker=0, start=0, samples=np.ones(9))])
     assert store.rows([Speech]) == []
