@@ -68,7 +68,7 @@ class SoundGate:
         loud = level > max(
             FAINTEST, speech - SOUND_WITHIN, floor + ABOVE_FLOOR * (self._peak - floor)
         )
-        return sliding_window_view(np.pad(loud, SOFT_EDGE), 2 * SOFT_EDGE + 1).any(axis=1)
+        return sliding_window_view(np.pad(loud, SOFT_EDGE), 2 * SOFT_EDGE + 1).max(axis=1)
 
     def learn(self, speech: Array) -> None:
         """Follow the level of speech, given which of the last window's new frames held some."""

@@ -255,7 +255,9 @@ class Roster:
 
     def _pair_to_merge(self, clusters: Clusters) -> tuple[int, int] | None:
         distinct = self._distinctness(clusters)
-        margins = distinct - (self._bars(clusters) - HYSTERESIS).clip(max=KEPT_ABOVE)
+        # Until the first labels are out, giving up a second voice makes none of them wrong.
+        leeway = HYSTERESIS / 2 if self._speakers == [None, None] else HYSTERESIS
+        margins = distinct - (self._bars(clusters) - leeway).clip(max=KEPT_ABOVE)
         if margins.min() < 0:
             return divmod(int(margins.argmin()), self.size)
         stranger = distinct[clusters.seconds.argmin()].min() > STRANGER_ABOVE

@@ -191,6 +191,13 @@ def test_of_two_voices_taken_for_one_the_more_talkative_keeps_the_number():
     assert numbers_after([2, 2, 0] * 4) == [0, 2, 1]
 
 
+def test_one_voice_whose_two_manners_blend_before_any_label_is_out_is_one_speaker():
+    manners = np.array([*alike(0.82), unit(alike(0.82).sum(axis=0))])
+    turns = [(0, 7), (1, 14), (0, 7), (2, 8)]
+    blocks, _ = conversation(turns, manners, at_changes=0.95, at_pauses=0.95)
+    assert label(blocks)[0].max() == 0
+
+
 def test_a_first_sound_without_a_voiceprint_names_nobody():
     blocks, truth = conversation([(0, 6), (1, 6)] * 3)
     overlapped = [Piece(0, 10), *blocks[0].pieces[0]]
