@@ -23,8 +23,8 @@ test: .venv/.developing node_modules/.package-lock.json
 	$(BIN)/pytest
 
 $(BIN)/python:
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('dyadscope needs Python 3.11 or newer: make PYTHON=python3.11')"
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c "import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit('dyadscope needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.14')"
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[cluster,parquet]"

@@ -22,10 +22,8 @@ from pathlib import Path
 from urllib.parse import urljoin
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from uv import find_uv_bin
-
 PROJECT = Path(__file__).resolve().parent.parent
-UV = find_uv_bin()
+UV = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv") or ""
 PYTHONS = ("3.11", "3.14")
 PLATFORMS = {
     "Linux, x86-64": "x86_64-manylinux_2_28",
@@ -52,6 +50,8 @@ def main() -> None:
     )
     parser.add_argument("--platforms", action="store_true", help="resolve for other computers")
     options = parser.parse_args()
+    if not UV:
+        sys.exit("This needs uv: pip install uv")
     if options.platforms:
         return check_platforms()
     if (options.installer, options.versions) == ("pip", "oldest"):
@@ -82,6 +82,7 @@ def check_platforms() -> None:
     for (name, platform), python in itertools.product(PLATFORMS.items(), PYTHONS):
         run(
             *(UV, "pip", "compile", PROJECT / "pyproject.toml", "--only-binary=:all:"),
+            *("--constraint", PROJECT / "constraints.txt"),
             *(f"--python-platform={platform}", f"--python-version={python}"),
             *("--python", sys.executable),
             MACOSX_DEPLOYMENT_TARGET="14.0",
