@@ -43,6 +43,7 @@ class _Turn:
     @cached_property
     def encoded(self) -> Tensor:
         frames = torch.from_numpy(self._frames)
+        del self._frames
         return self._network.run(lambda network: network.encode([frames])[0].cpu())
 
     @cached_property

@@ -94,7 +94,7 @@ def following(replies: Array, answered: Array) -> Estimate | None:
 
     Both hold the cues of one direction's exchanges in order, shape (exchanges, cues). The part of
     a reply that its speaker's last reply predicts is taken out first, or a leader who changes
-    slowly would seem to follow their own echo. The result is averaged over the cues.
+    slowly would seem to follow their own earlier turn. The result is averaged over the cues.
     """
     if len(replies) < FEWEST_EXCHANGES:
         return None

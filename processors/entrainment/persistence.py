@@ -33,8 +33,6 @@ class Persistence(NamedTuple):
 
     weights: Array
     """Each model's posterior probability."""
-    variances: Array
-    """The series' variance under each."""
 
     @classmethod
     def of(cls, series: Array, *, trend: bool = False) -> Self:
@@ -45,7 +43,7 @@ class Persistence(NamedTuple):
         variances = (np.square(cosines(series)[first:]) / power).mean(axis=1) + 1e-30
         fit = _LOG_PRIOR - np.log(power * variances[:, None]).sum(axis=1) / 2
         odds = np.exp(fit - fit.max())
-        return cls(odds / odds.sum(), variances)
+        return cls(odds / odds.sum())
 
     def shuffles(self, series: Array, count: int, rng: np.random.Generator) -> Array:
         """The `cosines` of `count` shuffles of `series`, made to persist again, at unit length."""
