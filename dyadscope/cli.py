@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -36,14 +37,23 @@ for command in (
     computer.models,
     computer.doctor,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each summary off at the end of the line.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 app.add_typer(train.train, name="train")
 app.add_typer(voices.app, name="voices")
 
 
 @app.callback(invoke_without_command=True)
-def default(context: typer.Context) -> None:
+def default(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
     """See how voices adapt to each other in a conversation. With no command, runs `serve`."""
+    if version:
+        from importlib import metadata
+
+        print(f"dyadscope {metadata.version('dyadscope')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         sessions.serve()
 

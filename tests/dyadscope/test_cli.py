@@ -1,8 +1,14 @@
+from importlib.metadata import version
+
 import numpy as np
 
 from streamer import profiles
 from streamer.settings import HearingSettings
 from tests.running import run
+
+
+def test_the_version_is_shown():
+    assert run("--version").stdout == f"dyadscope {version('dyadscope')}\n"
 
 
 def test_output_in_a_windows_code_page_survives_any_name(tmp_path, monkeypatch):
