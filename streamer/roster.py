@@ -64,6 +64,7 @@ class Roster:
             np.full(self._seeds, SEED_SECONDS, np.float32),
             np.full(self._seeds, NEUTRAL_STAY),
         )
+        self._room = np.empty(0)
         self._groups = np.arange(self._seeds)
         self._speakers: list[int | None] = [*enrolled] or [None]
         self._rounds = self._suspicious_until = 0
@@ -96,8 +97,13 @@ class Roster:
             return False
         group = self._clusters.distances(voiceprint).argmin() if self._clusters else 0
         self._groups = np.append(self._groups, group)
+        # Room to spare, or hindsight would copy a whole recording's prints for each new one.
+        if prints.base is not self._room or len(prints) == len(self._room):
+            spare = np.zeros((len(prints) + 1, len(voiceprint)), voiceprint.dtype)
+            self._room = np.vstack([prints.reshape(-1, len(voiceprint)), spare])
+        self._room[len(prints)] = voiceprint
         self._phrases = Phrases(
-            np.vstack([prints.reshape(-1, len(voiceprint)), voiceprint]),
+            self._room[: len(prints) + 1],
             np.append(lengths, np.float32(seconds)),
             np.append(stays, stay),
         )
