@@ -17,9 +17,11 @@ class GivenLabels(Stage):
     consumes = (Audio,)
 
     def __init__(self, spans: Sequence[tuple[float, float, int]]) -> None:
-        table = np.array(spans, float).reshape(-1, 3)
+        table = np.array(sorted(spans), float).reshape(-1, 3)
         self._starts, self._ends = np.rint(table[:, :2].T * SAMPLE_RATE / FRAME).astype(int)
         self._speakers = table[:, 2].astype(int)
+        self._voices = self._speakers.max(initial=0) + 1
+        self._latest_ends = np.maximum.accumulate(self._ends)
         self._frame = 0
         self._heard = 0
 
@@ -36,10 +38,10 @@ class GivenLabels(Stage):
 
     def _label(self, end: int, *, time: int) -> list[Event]:
         start, self._frame = self._frame, end
-        speaking = np.zeros((end - start, self._speakers.max(initial=0) + 1), bool)
-        for span in np.flatnonzero((self._starts < end) & (self._ends > start)):
-            first = max(self._starts[span] - start, 0)
-            speaking[first : self._ends[span] - start, self._speakers[span]] = True
+        speaking = np.zeros((end - start, self._voices), bool)
+        for span in range(self._latest_ends.searchsorted(start), self._starts.searchsorted(end)):
+            first, last = (max(edges[span] - start, 0) for edges in (self._starts, self._ends))
+            speaking[first:last, self._speakers[span]] = True
         return [
             Labels(time=time, start=start * FRAME, speaking=speaking),
             Activity(time=time, speakers=tuple(np.flatnonzero(speaking[-1]).tolist())),
