@@ -29,7 +29,11 @@ from dyadscope.validation.analyses import validate_corpus
 from processors.store import corrections
 from processors.store.export import export_session
 from processors.store.tables import TABLES
+from streamer.diarizer import Diarizer
 from streamer.event import SAMPLE_RATE, Array, to_samples
+from streamer.events import FRAME
+from streamer.listener import Heard, Piece
+from streamer.settings import HearingSettings
 from streamer.sources.file import read_clip
 from tests.dyadscope.validation.corpora import ROLES, write_manifest, write_session
 from tests.running import write_wav
@@ -78,6 +82,15 @@ def sound(folder: Path, seconds: int) -> None:
 def sequence(folder: Path, turns: int) -> None:
     folder.mkdir()
     np.save(folder / "measures.npy", np.random.default_rng(0).normal(size=(turns, 8)))
+
+
+def voiceprints(folder: Path, seconds: int) -> None:
+    """One for each second, of two voices that take turns of five."""
+    folder.mkdir()
+    random = np.random.default_rng(0)
+    prints = random.normal(size=(2, 128))[np.arange(seconds) // 5 % 2]
+    prints += random.normal(size=prints.shape)
+    np.save(folder / "prints.npy", (prints / np.linalg.norm(prints, axis=1)[:, None]).astype("f"))
 
 
 def export(folder: Path) -> None:
@@ -131,6 +144,18 @@ def fhmm(folder: Path) -> None:
     dyadscope.FHMM(n_iter=10, tol=-np.inf).fit(np.load(folder / "measures.npy"))
 
 
+def cluster(folder: Path) -> None:
+    """The part of `analyze` that weighs each moment against all others, at its full length."""
+    second = SAMPLE_RATE // FRAME
+    pieces = (
+        Piece(second * number, second * (number + 1), voiceprint, second)
+        for number, voiceprint in enumerate(np.load(folder / "prints.npy"))
+    )
+    Diarizer(HearingSettings(), {}).preview(
+        [Heard(time=0, start=p.start, end=p.end, pieces=[[p]], links=[[0.5]]) for p in pieces]
+    )
+
+
 def _pieces(folder: Path, *, seconds: int) -> Array:
     """Mapped from the file, so that the input is not counted as the job's memory."""
     samples = np.memmap(folder / "talk.wav", np.int16, "r", offset=44)
@@ -148,6 +173,7 @@ INPUTS = (
     Input(session, 500, "turns (an hour)", (export, report, load, correct)),
     Input(corpus, 20, "sessions", (tables, validate)),
     Input(sound, 120, "s of sound", (analyze, stream, ced)),
+    Input(voiceprints, 3600, "s of speech", (cluster,)),
     Input(sequence, 500, "turns", (fhmm,)),
 )
 
