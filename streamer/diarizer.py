@@ -21,7 +21,7 @@ HOLD_ONCE_FOUND = 1900
 """Frames for which they may be held back once every voice has been found, if none is suspected."""
 WELL_HEARD = 80
 """The frames that a voiceprint needs before it can show a voice to be a stranger's."""
-FILLED_GAP = 40
+FILLED_GAP = 45
 """A voice's silence up to this many frames is no pause: words fade in and out of hearing."""
 SURE_ABOVE = 0.65
 """A block with a piece that is less sure than this waits for one more block."""
