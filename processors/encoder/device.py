@@ -22,7 +22,7 @@ Speech comes in every length, so those would fill for hours. Both are read at th
 
 
 def choose_device(device: Device) -> torch.device:
-    """Also fixes the arithmetic: one CPU thread, and full float32 on a GPU."""
+    """Also fixes the arithmetic: one CPU thread, small kernel caches, full float32 on a GPU."""
     torch.set_num_threads(1)
     for variable, capacity in KERNEL_CACHES.items():
         os.environ.setdefault(variable, capacity)

@@ -1,6 +1,7 @@
 """Reading weights without running anything that their file contains."""
 
 import pickle
+import zipfile
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,15 @@ _RECORDS = (
 def read_torch_file(path: Path) -> dict[str, Any]:
     """Tensors and plain values only; any other object in the file is refused."""
     with torch.serialization.safe_globals([(Namespace, name) for name in _RECORDS]):
-        return torch.load(path, map_location="cpu", weights_only=True)
+        try:
+            return torch.load(path, map_location="cpu", weights_only=True)
+        except pickle.UnpicklingError as error:
+            if zipfile.is_zipfile(path):
+                raise
+            raise DyadscopeError(
+                f"{path} is damaged, or was saved before PyTorch 1.6 in a format that the newest "
+                "PyTorch refuses. If it is that old, install torch==2.13.0 to read it."
+            ) from error
 
 
 @contextmanager

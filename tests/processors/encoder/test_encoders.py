@@ -217,3 +217,9 @@ def test_a_wrong_encoder_gives_one_clear_message(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(DyadscopeError, match="is damaged"):
         load_encoder(str(tmp_path), {1})
+
+
+def test_a_refused_checkpoint_of_the_old_format_says_what_reads_it(tmp_path):
+    torch.save(subprocess.Popen, tmp_path / "old.ckpt", _use_new_zipfile_serialization=False)
+    with pytest.raises(DyadscopeError, match=r"before PyTorch 1\.6"):
+        load_encoder(str(tmp_path / "old.ckpt"), {0})
