@@ -33,7 +33,7 @@ def write_tables(corpus: Corpus, out: Path, formats: Collection[str] = ()) -> Pa
         "directions": overview.direction_table(sessions),
         **{name: _stacked(name, folders) for name in STACKED},
         "doubtful": overview.doubtful_table(sessions),
-        "failures": Table(FAILURES, [tuple(map(as_unicode, each)) for each in corpus.failures]),
+        "failures": Table(FAILURES, [(as_unicode(p), as_unicode(c)) for p, c in corpus.failures]),
     }
     for name, table in built.items():
         remove_table(folder / name)  # an earlier run's must not pass for this one's
