@@ -5,6 +5,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from processors.store.folders import set_aside
 from streamer.errors import DyadscopeError
 from streamer.event import SAMPLE_RATE
 from streamer.events import Audio
@@ -18,8 +19,6 @@ class KeptAudio:
 
     def __init__(self, folder: Path, *, after: int = 0) -> None:
         """With `after`, new sound follows that many samples of what was kept before."""
-        from processors.store.library import set_aside  # it loads SciPy, which delays the start
-
         path, earlier = folder / FILENAME, set_aside(folder / FILENAME)
         if after and path.exists() and not earlier.exists():
             path.rename(earlier)  # FLAC cannot be added to, only written again

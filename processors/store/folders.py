@@ -70,3 +70,8 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise DyadscopeError(f"Cannot write to {path}: {error.strerror}.") from error
+
+
+def set_aside(audio: Path) -> Path:
+    """Where kept audio waits while a continued session writes it again. A crash leaves it there."""
+    return audio.with_name(f"earlier-{audio.name}")

@@ -14,6 +14,7 @@ from processors.store.corrections import corrections
 from processors.store.database import FILENAME, SessionStore, claim, writer_lock
 from processors.store.events import USER, Roles
 from processors.store.export import export_session
+from processors.store.folders import set_aside
 from processors.store.tables import current_markers
 from streamer.errors import DyadscopeError
 from streamer.event import to_seconds
@@ -104,11 +105,6 @@ def delete_session(folder: Path) -> None:
         folder.unlink(missing_ok=True)  # the link to it, if it was reached through one
     except OSError as error:
         raise DyadscopeError(f"Could not delete all of {folder}: {error.strerror}.") from error
-
-
-def set_aside(audio: Path) -> Path:
-    """Where kept audio waits while a continued session writes it again. A crash leaves it there."""
-    return audio.with_name(f"earlier-{audio.name}")
 
 
 def expire_audio(root: Path, today: date | None = None) -> list[Path]:

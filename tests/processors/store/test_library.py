@@ -6,6 +6,7 @@ import pytest
 from processors.events import Details, Marker, Names
 from processors.store import library
 from processors.store.database import SessionBusyError, SessionStore
+from processors.store.folders import set_aside
 from streamer.errors import DyadscopeError
 from tests.sessions import read_rows, store_session
 
@@ -62,7 +63,7 @@ def test_kept_audio_goes_on_its_expiry_date(root):
     for title, day in (("monday", "2030-01-01"), ("tuesday", "2030-01-02")):
         (root / title / "audio.flac").touch()
         library.annotate(root / title, Details(time=0, recording="audio.flac", audio_expires=day))
-    library.set_aside(root / "monday" / "audio.flac").touch()
+    set_aside(root / "monday" / "audio.flac").touch()
     assert library.expire_audio(root, date(2030, 1, 1)) == [root / "monday"]
     assert list(root.glob("*/*.flac")) == [root / "tuesday" / "audio.flac"]
     assert library.expire_audio(root, date(2030, 1, 1)) == []
