@@ -104,13 +104,13 @@ def _after_opening(model: Model, actors: list[dict[str, list[TurnFrames]]], name
     found = np.array([[[session(t, m) for m in MOODS] for _ in range(ORDERS)] for t in actors])
     labels = np.broadcast_to([CLASSES.index(CLASS_OF[mood]) for mood in MOODS], found.shape[:-1])
 
-    def figures_of(chosen: Array) -> list[float]:
+    def polar(chosen: Array) -> list[float]:
         figures = score(labels[chosen].ravel(), found[chosen].reshape(-1, len(CLASSES)))
         return list(figures.values())
 
-    accuracy, error, leads, _ = figures_of(np.arange(len(actors)))
+    accuracy, error, leads, _ = polar(np.arange(len(actors)))
     resampled = [
-        figures_of(chosen)[0] for chosen in generator.integers(0, len(actors), (2000, len(actors)))
+        polar(chosen)[0] for chosen in generator.integers(0, len(actors), (2000, len(actors)))
     ]
     low, high = np.percentile(resampled, [2.5, 97.5])
     right = (found[..., 0] > found[..., -1]) == (labels == 0)

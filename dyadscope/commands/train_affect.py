@@ -52,7 +52,9 @@ def affect(
     ] = Options.encoder,
     layer: Annotated[
         list[int] | None,
-        Option(min=0, help="Clips: an encoder layer to read. May be repeated.", show_default="2"),
+        Option(
+            min=0, help="Clips: an encoder layer to read. May be repeated.", show_default="2, 3"
+        ),
     ] = None,
     takes: Annotated[
         int, Option(min=1, help="Clips: each is heard as it is, then through simulated channels.")

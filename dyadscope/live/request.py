@@ -5,12 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from dashboard.control import Start
 from dyadscope import demo, wiring
 from dyadscope.settings import Settings, change, with_names
-from processors import affect
 from processors.events import SessionEnded
 from processors.store.database import SessionStore
 from streamer.errors import DyadscopeError
@@ -67,7 +64,6 @@ def _continue(request: Start, folder: Path) -> Plan:
                 "has not been corrected since, can be."
             )
         settings = change(Settings(), **started.settings)
-        settings = replace(settings, affect=affect.as_recorded(settings.affect, started.models))
         source = _listen(request, settings)
         on_refusal.pop_all()
     return Plan(request, settings, source, started.title, continued=store)

@@ -1,6 +1,6 @@
 """Each speaker's affect, turn by turn, from one factorial HMM per class."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,10 +16,6 @@ if TYPE_CHECKING:
 
 SHIPPED = Path(__file__).parent / "shipped"
 FILENAME = "affect.safetensors"
-SHIPPED_BEFORE = {
-    "82426c529c7f9005d6617f08316b83f1657b94ce1bb685d338e7a09a4cfd3cc7": SHIPPED / "0.1.0",
-}
-"""By their hash, the models whose cues older sessions hold. No other model can read those cues."""
 
 
 class AffectSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -66,15 +62,7 @@ def model_files(settings: AffectSettings) -> dict[str, Path]:
     return {"affect": _model_file(settings)} if settings.enabled else {}
 
 
-def as_recorded(settings: AffectSettings, hashes: Mapping[str, str]) -> AffectSettings:
-    """A stored session's `settings`, naming its model if that is no longer the shipped one."""
-    earlier = SHIPPED_BEFORE.get(hashes.get("affect", ""))
-    return msgspec.structs.replace(settings, model=str(earlier)) if earlier else settings
-
-
-def retracked(
-    settings: AffectSettings, hashes: Mapping[str, str], events: Iterable[Affect]
-) -> list[Affect]:
+def retracked(settings: AffectSettings, events: Iterable[Affect]) -> list[Affect]:
     """Stored events, in turn order, with their posteriors worked out again after a correction.
 
     A user's own model may have moved or changed since, or may observe measures that the
@@ -84,7 +72,7 @@ def retracked(
 
     if settings.model:
         return [msgspec.structs.replace(event, stale=True) for event in events]
-    return list(map(AffectStage(load_model(as_recorded(settings, hashes))).track, events))
+    return list(map(AffectStage(load_model(settings)).track, events))
 
 
 def _model_file(settings: AffectSettings) -> Path:

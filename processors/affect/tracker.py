@@ -13,7 +13,7 @@ from streamer.event import Array
 
 MOST_NATS = 6.0
 """The most that one turn can count against a class, so that a cough decides nothing."""
-FEWEST_TURNS = 3
+FEWEST_TURNS = 3.0
 """Full turns of evidence before there is a posterior worth showing."""
 
 

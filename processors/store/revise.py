@@ -152,4 +152,4 @@ def _affect(store: SessionStore, edit: _Edit) -> list[Affect]:
     if not events:
         return []
     settings = msgspec.convert(store.started.settings["affect"], affect.AffectSettings)
-    return affect.retracked(settings, store.started.models, events)
+    return affect.retracked(settings, events)

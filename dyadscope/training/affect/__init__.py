@@ -12,8 +12,8 @@ class Options:
     overwrite: bool = False
     encoder: str | None = None
     """None is the default encoder, which CED shares."""
-    layers: tuple[int, ...] = (2,)
-    takes: int = 3
+    layers: tuple[int, ...] = (2, 3)
+    takes: int = 2
     keep_frames: Path | None = None
     sessions: Path | None = None
     jobs: int = 1

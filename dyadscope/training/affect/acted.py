@@ -1,7 +1,6 @@
 """Training the shipped kind of model, which hears positive, neutral or negative in a voice."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from dyadscope.training.affect.classes import (
     calibrate,
     calibration_error,
     fit_classes,
-    shrunk,
     tracked,
 )
 from dyadscope.training.affect.clips import Take
@@ -34,10 +32,7 @@ FOLDS = 4
 REFERENCE = Reference(share=0.75, opening=6.0)
 HALF_LIFE = 4.0
 SHAPE = Shape(chains=2, states=3, components=1)
-SHRINK_TO = 0.6
-"""`python -m benchmarks.affect choices` sets these four against their alternatives."""
-NEUTRAL_PRIOR = 3
-"""How many times as likely as either mood neutral is beforehand, since most talk is calm."""
+"""`python -m benchmarks.affect choices` sets these three against their alternatives."""
 SESSIONS = 1000
 """About how many are simulated for each class."""
 RELATIVE_TO = (
@@ -87,7 +82,6 @@ def fit_classifier(
     reference: Reference = REFERENCE,
     half_life: float = HALF_LIFE,
     shape: Shape = SHAPE,
-    shrink_to: float = SHRINK_TO,
 ) -> Classifier:
     """Fitted to the cues of voices that the networks did not hear, as live voices will be."""
     generator = np.random.default_rng(seed)
@@ -96,13 +90,9 @@ def fit_classifier(
     def draw() -> Sessions:
         return shifted(joined([simulate(*f, generator, rounds=rounds) for f in folds]), generator)
 
-    stretches = by_class(draw(), reference)
-    models = {
-        label: shrunk(model, np.concatenate(stretches[label]), to=shrink_to)
-        for label, model in fit_classes(stretches, shape, seed=seed).items()
-    }
+    models = fit_classes(by_class(draw(), reference), shape, seed=seed)
     classifier = Classifier(models, reference, half_life, 1.0, np.zeros(len(CLASSES)))
-    fresh, shown = draw(), slice(FEWEST_TURNS - 1, None)
+    fresh, shown = draw(), slice(int(FEWEST_TURNS) - 1, None)
     scores = tracked(classifier, fresh.cues, fresh.weights)[:, shown]
     return calibrate(classifier, np.concatenate(scores), fresh.labels[:, shown].ravel())
 
@@ -120,13 +110,6 @@ def acted_model(folds: Sequence[Fold], *, credit: str, seed: int) -> Model:
     )
 
 
-def for_conversation(model: Model) -> Model:
-    """`model` with `NEUTRAL_PRIOR` in place of equal priors. Positive against negative stays."""
-    priors = [NEUTRAL_PRIOR if label == "neutral" else 1 for label in CLASSES]
-    classifier = replace(model.classifier, bias=model.classifier.bias + np.log(priors))
-    return replace(model, classifier=classifier)
-
-
 def cross_validated(folds: Sequence[Fold], *, seed: int) -> dict[str, float]:
     """The figures of each fold's speakers, under a classifier that was fitted to the others."""
     others = [[other for other in folds if other is not fold] for fold in folds]
@@ -138,39 +121,27 @@ def figures(trials: Sequence[tuple[Fold, Classifier]], *, seed: int) -> dict[str
     """How well the classifiers do on their folds, eight turns into a mood."""
     generator = np.random.default_rng(seed)
     result: dict[str, float] = {}
+    rounds = _rounds(sum(len(fold.takes) for fold, _ in trials))
     for name, lasting in (("after a neutral opening", False), ("from the first word", True)):
-        scored = score(*outcomes(trials, generator, lasting=lasting))
+        labels, posteriors = [], []
+        for fold, classifier in trials:
+            sessions = simulate(*fold, generator, rounds=rounds, lasting=lasting)
+            scores = tracked(classifier, sessions.cues, sessions.weights)
+            labels.append(sessions.settled(sessions.labels))
+            posteriors.append(classifier.posterior(sessions.settled(scores)))
+        scored = score(np.concatenate(labels), np.concatenate(posteriors))
         result |= {f"{figure}, {name}": value for figure, value in scored.items()}
     return result
 
 
-def outcomes(
-    trials: Sequence[tuple[Fold, Classifier]], generator: np.random.Generator, *, lasting: bool
-) -> tuple[Array, Array]:
-    """Each simulated session's place in `CLASSES`, and its posterior eight turns into the mood."""
-    rounds = _rounds(sum(len(fold.takes) for fold, _ in trials))
-    labels, posteriors = [], []
-    for fold, classifier in trials:
-        sessions = simulate(*fold, generator, rounds=rounds, lasting=lasting)
-        scores = tracked(classifier, sessions.cues, sessions.weights)
-        labels.append(sessions.settled(sessions.labels))
-        posteriors.append(classifier.posterior(sessions.settled(scores)))
-    return np.concatenate(labels), np.concatenate(posteriors)
-
-
-def polar(labels: Array, posteriors: Array) -> tuple[Array, Array]:
-    """The outcomes that are not neutral, as a choice between positive (0) and negative (1)."""
-    poles = [CLASSES.index("positive"), CLASSES.index("negative")]
-    kept = np.isin(labels, poles)
-    odds = posteriors[kept][:, poles]
-    return (labels[kept] == poles[1]).astype(int), odds / odds.sum(axis=1, keepdims=True)
-
-
 def score(labels: Array, posteriors: Array) -> dict[str, float]:
     """Figures for `labels` as places in `CLASSES`, and posteriors of shape (n, classes)."""
-    pole, between = polar(labels, posteriors)
+    poles = [CLASSES.index("positive"), CLASSES.index("negative")]
+    polar = np.isin(labels, poles)
+    pole, odds = (labels[polar] == poles[1]).astype(int), posteriors[polar][:, poles]
+    between = odds / odds.sum(axis=1, keepdims=True)
     return {
-        "Positive against negative: balanced accuracy": balanced_accuracy(pole, between.argmax(1)),
+        "Positive against negative: balanced accuracy": balanced_accuracy(pole, odds.argmax(1)),
         "Positive against negative: calibration error": calibration_error(pole, between),
         "Three classes: balanced accuracy": balanced_accuracy(labels, posteriors.argmax(axis=1)),
         "Three classes: calibration error": calibration_error(labels, posteriors),

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from dyadscope.training.affect.acted import NEUTRAL_PRIOR
 from processors.affect.cues import VoiceCues
 from processors.affect.model import Model
 
 Results = dict[str, list[dict[str, float]]]
 """By the data that they were taken on, the figures of each seed."""
 
-ACTED = f"""\
+ACTED = """\
 Sessions are assembled from one actor's clips, and scored eight turns after an opening of 4 to 12.
 Held-out actors chose each network's stopping epoch, and share scripts and studios with the others,
-so they flatter the model. A test split chooses nothing. The figures take the classes as equally
-likely. The saved model takes neutral as {NEUTRAL_PRIOR} times as likely as either of the others.
+so they flatter the model. A test split chooses nothing.
 
 ## Limits
 
@@ -41,8 +39,8 @@ def card(model: Model, results: Results, seeds: Sequence[int]) -> str:
     first = next(iter(classifier.models.values()))
     components, chains, states, cues = first.contributions.shape
     if acted := isinstance(observer, VoiceCues):
-        layers = " and ".join(f"layer {layer}" for layer in observer.layers)
-        observes = f"{cues} emotion scores a turn, from {layers} of `{observer.encoder}`"
+        layers = " and ".join(map(str, observer.layers))
+        observes = f"{cues} emotion scores a turn, from layers {layers} of `{observer.encoder}`"
     else:
         observes = f"the {cues} PCA entrainment measures"
     lines = [

@@ -44,20 +44,6 @@ def fit_classes(
     }
 
 
-def shrunk(model: FactorialHMM, observations: Array, *, to: float) -> FactorialHMM:
-    """`model` with its states at `to` of their distance from the mean of its `observations`.
-
-    The covariance takes up the spread that they lose. States otherwise fit the habits of the
-    training speakers, and are too sure about a new one.
-    """
-    centre = observations.mean(axis=0) / len(model.initial)
-    return replace(
-        model,
-        contributions=to * model.contributions + (1 - to) * centre,
-        covariance=to**2 * model.covariance + (1 - to**2) * np.cov(observations.T),
-    )
-
-
 def most_likely(models: dict[str, FactorialHMM], sequences: Sequence[Array]) -> Array:
     """The label of each whole sequence, with equal priors (Lee's equation 17)."""
     batch = Batch(sequences)

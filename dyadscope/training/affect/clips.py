@@ -111,7 +111,7 @@ def _read_rows(path: Path) -> list[Row]:
 
 def _read_sound(path: Path) -> Array:
     samples = read_clip(path)
-    if len(samples) < SHORTEST_CLIP or np.ptp(samples) < SILENT_BELOW:
+    if len(samples) < SHORTEST_CLIP or np.abs(samples).max() < SILENT_BELOW:
         raise DyadscopeError(f"{path} is silent or under half a second long. Leave it out.")
     return samples
 
@@ -121,13 +121,7 @@ def _recorded(recordings: list[Array], speaker: str, take: int) -> list[Array]:
     if take == 0:
         return spoken
     generator = np.random.default_rng([zlib.crc32(speaker.encode()), take])
-    levels = [samples.std() for samples in spoken]
-    usual = float(np.median(levels))
-    if take % 2 == 0:  # automatic gain control, after which loudness tells nothing
-        recordings = [
-            samples * (usual / level) for samples, level in zip(recordings, levels, strict=True)
-        ]
-    channel = Channel(generator, level=usual)
+    channel = Channel(generator, level=float(np.median([samples.std() for samples in spoken])))
     return [channel.record(samples) for samples in recordings]
 
 

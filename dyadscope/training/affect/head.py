@@ -12,12 +12,12 @@ from torch.nn import functional
 from dyadscope.training.affect.clips import Take
 from processors.affect.cues import VoiceCues
 
-UNITS = 96
-EPOCHS = 16
+UNITS = 64
+EPOCHS = 12
 LEARNING_RATE = 2e-3
 INPUT_DROPOUT = 0.15
 UNIT_DROPOUT = 0.1
-UNCENTRED_WEIGHT = 0.2
+UNCENTRED_WEIGHT = 0.5
 """Of the loss on raw scores, beside 1 for scores less the take's mean neutral score."""
 
 

@@ -66,7 +66,7 @@ def train_paper_model(
     accuracy, shape, by_fold = max(tried, key=lambda trial: trial[0])
 
     final = fitted(folds >= 0, shape)
-    skipped = FEWEST_TURNS - 1
+    skipped = int(FEWEST_TURNS) - 1
     truth = np.repeat([CLASSES.index(c) for c in labels], [len(s) - skipped for s in sequences])
     candidates = []
     for half_life in HALF_LIVES:

@@ -9,7 +9,6 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.stats import rankdata
 
 from dyadscope.manifest import Entry, Person
-from processors.affect.tracker import FEWEST_TURNS
 from processors.entrainment import MEASURES
 from processors.events import Readings, SessionStarted
 from processors.store.database import SessionStore
@@ -23,6 +22,7 @@ SELF_SIMILARITY = [measure.name for measure in MEASURES if measure.family == "se
 SCALED_BY = ("window_words", "whole_turns")
 """The entrainment settings on which the size of those measures depends."""
 TOP_SHARE = 0.2
+FEWEST_TURNS = 3
 FEWEST_COUPLES = 6
 """In each class, so that five folds and one more each hold some."""
 

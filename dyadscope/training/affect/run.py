@@ -86,7 +86,7 @@ def _from_clips(
             results[f"Test split: {len(test)} actors in `{corpora or '.'}`"].append(
                 acted.figures([(trial, model.classifier)], seed=seed)
             )
-    return acted.for_conversation(models[0]), results
+    return models[0], results
 
 
 def _require_actors(

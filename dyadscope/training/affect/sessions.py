@@ -15,12 +15,12 @@ TURNS = 22
 OPENING_TURNS = (4, 12)
 """The fewest and the most before the mood changes."""
 SETTLED_AFTER = 8
-SHIFT = (1.5, 0.7)
+SHIFT = (2.0, 1.0)
 """How far a new setting moves all cues together, and each alone, as standard deviations.
 
 Conversation lies about this far from acted neutral speech, which no simulated channel imitates.
 """
-TURN_NOISE = 0.3
+TURN_NOISE = 0.5
 """Added to every cue, or any voice that varies more than an actor's would read as a mood."""
 
 

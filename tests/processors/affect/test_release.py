@@ -8,7 +8,7 @@ import pytest
 
 from processors import affect
 from processors.affect import AffectSettings
-from processors.events import Affect, Reading, Readings, SessionStarted, TurnFrames
+from processors.events import Affect, Reading, Readings, TurnFrames
 from processors.store.database import SessionStore
 from streamer.events import Turn
 from streamer.stage import Chain
@@ -45,7 +45,7 @@ def probabilities(events):
 
 @pytest.mark.parametrize(
     ("kind", "folder", "turns"),
-    [("clips", affect.SHIPPED / "0.1.0", voice_turns), ("ratings", MADE, measured_turns)],
+    [("clips", affect.SHIPPED, voice_turns), ("ratings", MADE, measured_turns)],
 )
 def test_a_trained_model_gives_the_same_posteriors(kind, folder, turns):
     settings = AffectSettings(model=str(folder))
@@ -57,10 +57,9 @@ def test_a_trained_model_gives_the_same_posteriors(kind, folder, turns):
 def test_a_stored_sessions_cues_are_read_by_the_model_that_made_them(tmp_path):
     (tmp_path / SESSION.name).write_bytes(SESSION.read_bytes())
     with SessionStore(tmp_path) as store:
-        (started,), stored = store.events(SessionStarted), list(store.events(Affect, revision=0))
+        stored = store.events(Affect, revision=0)
     expected = probabilities(stored)
     assert expected
-    again = affect.retracked(AffectSettings(), started.models, stored)
+    # No other model can read these cues, so shipping one means keeping this one for old sessions.
+    again = affect.retracked(AffectSettings(), stored)
     np.testing.assert_allclose(probabilities(again), expected, atol=1e-9)
-    by_todays_model = affect.retracked(AffectSettings(), {}, stored)
-    assert not np.allclose(probabilities(by_todays_model), expected, atol=1e-3)

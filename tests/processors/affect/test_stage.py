@@ -94,8 +94,8 @@ def test_a_correction_gives_what_the_right_speakers_would_have_given(model):
     stored = run(turns)[1:]
     stored[5] = replace(stored[5], speaker=0)
     turns[5] = replace(turns[5], turn=replace(turns[5].turn, speaker=0))
-    assert affect.retracked(SETTINGS, {}, stored) == run(turns)[1:] != stored
-    assert all(event.stale for event in affect.retracked(AffectSettings(model="gone"), {}, stored))
+    assert affect.retracked(SETTINGS, stored) == run(turns)[1:] != stored
+    assert all(event.stale for event in affect.retracked(AffectSettings(model="gone"), stored))
 
 
 def test_the_posterior_follows_changes_however_long_the_last_mood_lasted(model):

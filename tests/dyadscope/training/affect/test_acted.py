@@ -1,25 +1,19 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from rich.progress import Progress
 from scipy.signal import sawtooth
-from scipy.stats import multivariate_normal
 
 from benchmarks.affect.live import acted_turns, posteriors
 from dyadscope.settings import Settings
-from dyadscope.training.affect import Options, acted
+from dyadscope.training.affect import Options
 from dyadscope.training.affect.channel import Channel, speech_span
-from dyadscope.training.affect.classes import balanced_accuracy, calibration_error, shrunk
-from dyadscope.training.affect.clips import CLASS_OF, encode_speaker, read_index
+from dyadscope.training.affect.classes import balanced_accuracy, calibration_error
+from dyadscope.training.affect.clips import read_index
 from dyadscope.training.affect.run import train_affect
 from dyadscope.training.affect.sessions import CLASSES
 from processors import affect, encoder
 from processors.affect import FILENAME, AffectSettings
-from processors.affect.em import fit
-from processors.affect.sequences import Batch
 from streamer.errors import DyadscopeError
-from streamer.sources.file import read_clip
 from streamer.stage import Chain
 from tests.running import write_wav
 
@@ -59,10 +53,7 @@ def leading(settings, clips, moods):
     ]
 
 
-def test_a_model_trained_on_clips_follows_a_new_voice_and_can_be_made_again(
-    index, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(acted, "SESSIONS", 100)
+def test_a_model_trained_on_clips_follows_a_new_voice_and_can_be_made_again(index, tmp_path):
     options = Options(layers=(0,), takes=2, keep_frames=tmp_path / "frames")
     card = train(index.parent, tmp_path / "model", options)
     assert "48 acted clips by 8 actors" in card
@@ -100,21 +91,15 @@ def test_a_faulty_index_gets_one_clear_message(index, tmp_path, old, new, messag
         train(faulty, tmp_path)
 
 
-@pytest.mark.parametrize(
-    "mood",
-    [
-        "neutral",
-        "angry",
-        pytest.param("happy", marks=pytest.mark.xfail(reason="a known miss: see docs/affect.md")),
-    ],
-)
-def test_the_shipped_model_follows_a_change_in_actors_it_never_heard(data, mood):
+def test_the_shipped_model_follows_a_change_in_actors_it_never_heard(data):
     actors = list(read_index(data / "affect" / "index.csv", split="test").values())[:6]
+    moods = ("neutral", "happy", "angry")
     found = [
-        leading(AffectSettings(), [c for c in clips if c.emotion in ("neutral", mood)], [mood])
+        leading(AffectSettings(), [c for c in clips if c.emotion in moods], moods)
         for clips in actors
     ]
-    assert found.count([CLASS_OF[mood]]) >= 4
+    right = np.array(found) == ["neutral", "positive", "negative"]
+    assert right.mean(axis=0).min() >= 2 / 3
 
 
 def test_silence_is_trimmed_from_a_clip_and_a_channel_keeps_it_audible():
@@ -126,26 +111,6 @@ def test_silence_is_trimmed_from_a_clip_and_a_channel_keeps_it_audible():
         heard = Channel(np.random.default_rng(seed), level=0.06).record(clip.astype(np.float32))
         assert 14_000 < len(heard) < 22_000
         assert 1e-3 < heard.std() < 0.5
-
-
-def test_the_third_take_hides_which_clip_was_loud(index):
-    clips = read_index(index)["a0"][:2]
-    write_wav(quiet := index.with_name("quiet.wav"), read_clip(clips[1].path) / 30)
-    meter = SimpleNamespace(wanted=[0], encode=lambda clip: {0: np.array([[clip.std()]])})
-    takes = encode_speaker([clips[0], clips[1]._replace(path=quiet)], meter, takes=3)
-    recorded, channelled, levelled = (np.divide(*take.frames).item() for take in takes)
-    assert recorded == pytest.approx(30, rel=0.05)
-    assert 0.4 < levelled < 2.5 < channelled / 2  # the channel's noise lifts the quiet clip
-
-
-def test_states_shrunk_to_nothing_are_one_gaussian_of_the_observations():
-    observations = np.random.default_rng(0).gamma(2, size=(200, 3))
-    model = fit(Batch([observations]), chains=2, states=3, components=2, seed=0)
-    flat = shrunk(model, observations, to=0)
-    expected = multivariate_normal(observations.mean(axis=0), np.cov(observations.T))
-    np.testing.assert_allclose(flat.step(None, observations)[1], expected.logpdf(observations))
-    half = shrunk(model, observations, to=0.5)
-    np.testing.assert_allclose(half.means, (model.means + flat.means) / 2)
 
 
 def test_the_scores_weigh_classes_equally():
