@@ -16,12 +16,16 @@ import soxr
 import typer
 
 import dyadscope
+from dyadscope.annotations.read import read_turns
 from processors.catalogue import MEASURES
 from streamer.event import SAMPLE_RATE, Array
 from streamer.sources.file import read_clip
 
+SPEAKERS = ("A", "B")
 EDGES_WITHIN = 0.25
 """Seconds. Two turns match if they have one speaker and both their edges lie this close."""
+RUNNING = ["synchrony", "convergence"]
+"""These are one correlation over all exchanges so far, so only their scores are compared."""
 
 
 class Format(NamedTuple):
@@ -71,7 +75,10 @@ def matched_turns(original: dyadscope.Session, copy: dyadscope.Session) -> pd.Da
 
 def on_turns(original: dyadscope.Session, copy: dyadscope.Session) -> dict[str, float]:
     pairs = matched_turns(original, copy)
+    frames = round(100 * original.summary["seconds"])
+    first, second = (_speakers_by_frame(session, frames) for session in (original, copy))
     return {
+        "same speaker": np.mean((first & second)[first * second > 0] > 0),
         "turns matched": 2 * len(pairs) / (len(original.turns) + len(copy.turns)),
         "pitch, semitones": (12 * np.log2(pairs.pitch_hz_x / pairs.pitch_hz_y)).abs().median(),
     }
@@ -85,21 +92,36 @@ def on_measures(original: dyadscope.Session, copy: dyadscope.Session) -> dict[st
         for session, turns in ((original, pairs.turn_x), (copy, pairs.turn_y))
     )
     varying = first.loc[:, first.std() > 0]
-    families = {name: measure.family for name, measure in MEASURES.items()}
-    correlations = varying.corrwith(second, drop=True)
-    lowest = correlations.groupby(lambda name: families.get(name, "affect"), sort=False).min()
-    return lowest.add_suffix(", r").to_dict()
+    lowest = varying.corrwith(second, drop=True).groupby(_family).min()
+    return lowest.drop(RUNNING).add_suffix(", r").to_dict()
 
 
 def on_scores(original: dyadscope.Session, copy: dyadscope.Session) -> dict[str, float]:
     """How far the session's scores move, in half-widths of the original's 95% interval."""
     first, second = _scores(original), _scores(copy)
     moves = ((first["mean"] - second["mean"]).abs() / ((first.high - first.low) / 2)).dropna()
-    return {"scores": len(moves), "median move": moves.median(), "largest move": moves.max()}
+    return {"scores": len(moves), "in interval": (moves <= 1).sum(), "median move": moves.median()}
+
+
+def _family(name: str) -> str:
+    if name not in MEASURES:
+        return "affect"
+    return "unweighted" if name.endswith("unweighted") else MEASURES[name].family
+
+
+def _speakers_by_frame(session: dyadscope.Session, frames: int) -> Array:
+    """Every 10 ms, a bit for each of those who speak."""
+    speaking = np.zeros(frames, int)
+    for start, end, speaker, _ in read_turns(session.folder / "turns.rttm"):
+        speaking[round(100 * start) : round(100 * end)] |= 1 << SPEAKERS.index(speaker)
+    return speaking
 
 
 def _by_turn(session: dyadscope.Session) -> pd.DataFrame:
-    values = session.measures.pivot(index="turn", columns="measure", values="value")
+    """Each measure's z or, if it has none, its value; and each class of affect."""
+    table = session.measures.pivot(index="turn", columns="measure", values=["z", "value"])
+    z = table["z"].dropna(axis=1, how="all")
+    values = z.join(table["value"].drop(columns=z.columns))
     return values.join(session.affect.drop(columns=["time", "speaker"]).set_index("turn"))
 
 
@@ -121,13 +143,13 @@ def analysed_copies(
     for name, form in ({"original.wav": ORIGINAL} | FORMATS).items():
         if not (path := folder / name).exists():
             write_copy(path, samples, form)
-        yield name, dyadscope.analyze(path, config=config, speakers="A,B", out=folder)
+        yield name, dyadscope.analyze(path, config=config, speakers=SPEAKERS, out=folder)
 
 
 def cut_short(path: Path, original: dyadscope.Session) -> str:
     data, half = path.read_bytes(), path.with_stem(f"half-{path.stem}")
     half.write_bytes(data[: len(data) // 2])
-    session = dyadscope.analyze(half, speakers="A,B", out=path.parent)
+    session = dyadscope.analyze(half, speakers=SPEAKERS, out=path.parent)
     seconds, said = session.summary["seconds"], session.summary["quality"]["damage"]
     held = (original.turns.end <= seconds).sum()
     found = len(matched_turns(original, session))
@@ -144,7 +166,7 @@ def main(recording: Path, out: Path | None = None) -> None:
             for name, copy in copies
         }
         print(f"{original.summary['seconds']:.0f} s and {len(original.turns)} turns")
-        print(pd.DataFrame(rows).T.round(2).to_string())
+        print(pd.DataFrame(rows).T.round(3).to_string())
         for name in ("44k-24bit.wav", "mp3.mp3"):
             print(cut_short(folder / name, original))
 
