@@ -20,7 +20,7 @@ test: .venv/.developing node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	npm run check
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 $(BIN)/python:
 	@$(PYTHON) -c "import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit('dyadscope needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.14')"

@@ -104,6 +104,7 @@ def test_malformed_messages_stop_nothing(server, running, demo_rows):
 
 
 def test_only_an_observer_who_may_hear_gets_sound(server, running, demo_rows):
+    running(demo_rows[:1])
     tokens = [server.invite("live", hears=hears) for hears in (False, True)]
     with server.socket(token=tokens[0]) as deaf, server.socket(token=tokens[1]) as hearing:
         deaf.send("listen")
@@ -113,8 +114,8 @@ def test_only_an_observer_who_may_hear_gets_sound(server, running, demo_rows):
         while isinstance(sound := hearing.recv(PATIENCE), str):
             pass
         assert np.frombuffer(sound, "<i2").tolist() == [16383, -16383]
-        running(demo_rows[:1])
-        while "SessionStarted" not in (message := deaf.recv(PATIENCE)):
+        running([Notice(time=2, text="after the sound")])
+        while "after the sound" not in (message := deaf.recv(PATIENCE)):
             assert isinstance(message, str)
     until(lambda: server.told[-1] == Listen(wanted=False))
 
