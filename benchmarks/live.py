@@ -134,9 +134,7 @@ def _print_replay(recording: Path) -> None:
     print(f"replay --speed max, {result.seconds:.0f} s of audio")
     print(f"  {result.seconds / result.whole:.1f}× real time, from command to saved files")
     print(f"  {result.seconds / result.running:.1f}× once started")
-    print(
-        f"  page served after {result.served:.1f} s, listening after {result.listening:.1f} s"
-    )
+    print(f"  page served after {result.served:.1f} s, listening after {result.listening:.1f} s")
     print(f"  --help in {help_seconds():.2f} s")
 
 
@@ -150,9 +148,7 @@ def _print_session(recording: Path) -> None:
     }.items():
         median, p95 = 1000 * np.percentile(delays, [50, 95])
         print(f"  from {origin}: median {median:.0f} ms, p95 {p95:.0f} ms ({len(delays)} turns)")
-    print(
-        f"  all processes: {result.load:.0%} of one core, up to {result.gigabytes:.2f} GB (PSS)"
-    )
+    print(f"  all processes: {result.load:.0%} of one core, up to {result.gigabytes:.2f} GB (PSS)")
 
 
 if __name__ == "__main__":

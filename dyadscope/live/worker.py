@@ -1,6 +1,7 @@
 """A process that runs some of the stages on what the host sends it."""
 
 import threading
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
@@ -9,6 +10,9 @@ import zmq
 from dyadscope.live.wire import CODEC, Assignment
 from dyadscope.settings import Settings
 from dyadscope.wiring import NOTHING_GIVEN, PIPELINE
+from processors import ced
+from processors.ced.conversation import abridged
+from processors.events import TurnFrames
 from streamer import hearing
 from streamer.bus import connect
 from streamer.codec import Message
@@ -30,7 +34,7 @@ def work(assignment: Assignment) -> None:
         chain = Chain(_stages(assignment.role, settings, assignment.clips))
         wanted = {kind.__name__ for stage in chain.stages for kind in stage.consumes}
         send(Message(verb="ready", text=sorted(wanted)))
-        sequence = 0
+        sequence, ced_layers = 0, ced.needs(settings.ced)
         while True:
             message = CODEC.decode(socket.recv())
             if message.verb == "recall":
@@ -39,13 +43,21 @@ def work(assignment: Assignment) -> None:
                 send(Message(verb="recall"))
                 continue
             produced = chain.finish() if message.verb == "finish" else chain.handle(*message.events)
-            # Kinds that the wire does not know are the stages' business among themselves.
-            events = [event for event in produced if type(event).__name__ in CODEC.kinds]
+            events = list(_for_the_host(produced, ced_layers))
             send(Message(verb="events", sequence=sequence, events=events))
             sequence += len(events)
     except DyadscopeError as error:
         send(Message(verb="failed", text=[str(error)]))
         threading.Event().wait()  # the host ends this process once it has read why
+
+
+def _for_the_host(events: Iterable[Event], ced_layers: dict[str, set[int]]) -> Iterator[Event]:
+    """Kinds that the wire does not know are the stages' business among themselves."""
+    for event in events:
+        if isinstance(event, TurnFrames):  # the host holds these only for CED to recall
+            yield abridged(event, ced_layers.get(event.encoder, ()))
+        elif type(event).__name__ in CODEC.kinds:
+            yield event
 
 
 def _stages(role: str, settings: Settings, clips: tuple[bytes, ...]) -> list[Stage]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from processors.events import TurnFrames
 from streamer.event import Array
@@ -28,6 +29,15 @@ def frames_and_times(
     """The frames of a turn that are compared, with `layers` side by side, and their audio times."""
     kept = kept_frames(len(event.times), trim=trim)
     return np.hstack([event.layers[layer][kept] for layer in layers]), event.times[kept]
+
+
+def abridged(event: TurnFrames, layers: Iterable[int]) -> TurnFrames:
+    """No more of a turn than `frames_and_times` needs to give the same for these layers."""
+    count = len(event.times)
+    from_an_end = np.minimum(np.arange(count), np.arange(count)[::-1])
+    kept = from_an_end < TRIM + MOST_FRAMES // 2
+    frames = {layer: event.layers[layer][kept] for layer in layers}
+    return replace(event, layers=frames, times=event.times[kept])
 
 
 @dataclass(frozen=True)
