@@ -16,6 +16,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 import typer
+from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
 import dyadscope
@@ -24,6 +25,9 @@ from dyadscope import demo
 from dyadscope.corpus import Corpus
 from dyadscope.corpus.tables import write_tables
 from dyadscope.manifest import read_manifest
+from dyadscope.settings import Settings
+from dyadscope.training.ced import Options as CedOptions
+from dyadscope.training.ced.run import train_ced
 from dyadscope.validation import Options
 from dyadscope.validation.analyses import validate_corpus
 from processors.store import corrections
@@ -35,6 +39,7 @@ from streamer.events import FRAME
 from streamer.listener import Heard, Piece
 from streamer.settings import HearingSettings
 from streamer.sources.file import read_clip
+from tests.docs.inputs import write_excerpt
 from tests.dyadscope.validation.corpora import ROLES, write_manifest, write_session
 from tests.running import write_wav
 
@@ -77,6 +82,17 @@ def corpus(folder: Path, sessions: int) -> None:
 def sound(folder: Path, seconds: int) -> None:
     folder.mkdir()
     write_wav(folder / "talk.wav", np.resize(read_clip(demo.RECORDING), to_samples(seconds)))
+
+
+def recordings(folder: Path, count: int) -> None:
+    """Excerpts of 36 s, with their turns."""
+    folder.mkdir()
+    starts = (33 * (number % 8) for number in range(count))
+    paths = [
+        write_excerpt(folder / f"{n}.wav", start, start + 36) for n, start in enumerate(starts)
+    ]
+    rows = [{"path": path, "turns": path.with_suffix(".csv")} for path in paths]
+    write_manifest(folder / "manifest.csv", rows)
 
 
 def sequence(folder: Path, turns: int) -> None:
@@ -140,6 +156,11 @@ def ced(folder: Path) -> None:
     dyadscope.ced(turns, [number % 2 for number in range(len(turns))], rate=SAMPLE_RATE)
 
 
+def train(folder: Path) -> None:
+    entries, options = read_manifest(folder / "manifest.csv"), CedOptions(epochs=3, patience=0)
+    train_ced(entries, folder / "model", Settings(), options, Progress(disable=True))
+
+
 def fhmm(folder: Path) -> None:
     dyadscope.FHMM(n_iter=10, tol=-np.inf).fit(np.load(folder / "measures.npy"))
 
@@ -173,6 +194,7 @@ INPUTS = (
     Input(session, 500, "turns (an hour)", (export, report, load, correct)),
     Input(corpus, 20, "sessions", (tables, validate)),
     Input(sound, 120, "s of sound", (analyze, stream, ced)),
+    Input(recordings, 16, "recordings", (train,)),
     Input(voiceprints, 3600, "s of speech", (cluster,)),
     Input(sequence, 500, "turns", (fhmm,)),
 )
@@ -184,7 +206,7 @@ def measure(names: Sequence[str] = ()) -> Iterator[Growth]:
         if not (chosen := [job for job in jobs if not names or job.__name__ in names]):
             continue
         with tempfile.TemporaryDirectory() as root, threadpool_limits(1):
-            sizes = usual // 5, usual, FACTOR * usual
+            sizes = usual // 4, usual, FACTOR * usual
             small, *folders = (Path(root, str(size)) for size in sizes)
             for folder, size in zip((small, *folders), sizes, strict=True):
                 _forked(build, folder, size)

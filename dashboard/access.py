@@ -39,6 +39,10 @@ class Pass:
         """
         return f"/{_digest('path', self.token)}"
 
+    def reason_for(self, error: Exception) -> str:
+        """An error's own words may name a path on the host's computer."""
+        return str(error) if self.is_host else "This session cannot be used at the moment."
+
     def accepts(self, token: str) -> bool:
         return _same(self.token, token)
 

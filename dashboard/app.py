@@ -83,7 +83,7 @@ async def _expire_audio(hub: Hub) -> None:
         await asyncio.sleep(EXPIRY_CHECK_SECONDS)
 
 
-def _explain(_: Request, error: Exception) -> JSONResponse:
+def _explain(request: Request, error: Exception) -> JSONResponse:
     """One sentence for the page, in the form of FastAPI's own errors."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
@@ -91,4 +91,4 @@ def _explain(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": f"{ascii(field)[1:-1]}: {first['msg']}."}, 422)
     if isinstance(error, OSError):
         return JSONResponse({"detail": f"The disk refused that: {error.strerror}."}, 507)
-    return JSONResponse({"detail": str(error)}, 409)
+    return JSONResponse({"detail": request.auth.reason_for(error)}, 409)

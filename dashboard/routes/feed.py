@@ -128,8 +128,7 @@ class Sender:
         try:
             messages = await anyio.to_thread.run_sync(self._read, name)
         except DyadscopeError as error:
-            # The cause may name a path on the host's computer.
-            reason = str(error) if holder.is_host else "This session can no longer be shown."
+            reason = holder.reason_for(error)
             return await self._send_if_new({"kind": "Unreadable", "reason": reason})
         if self._tail and holder.session_id not in (None, self._tail.session_id):
             self._hub.passes.observers.pop(holder.id, None)

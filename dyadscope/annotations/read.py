@@ -18,16 +18,18 @@ TIME_UNITS = ("time", "s", "seconds", "time_s", "time_ss_msec", "time_hh_mm_ss_m
 """What may follow a time's name in a header. The last two are ELAN's."""
 CSV_ALIASES = {
     "start": (
+        *(f"start_{unit}" for unit in TIME_UNITS),
         "begin",
+        *(f"begin_{unit}" for unit in TIME_UNITS),
         "onset",
         "tmin",
-        *(f"{n}_{u}" for n in ("start", "begin") for u in TIME_UNITS),
     ),
-    "end": ("stop", "offset", "tmax", *(f"end_{unit}" for unit in TIME_UNITS)),
+    "end": (*(f"end_{unit}" for unit in TIME_UNITS), "stop", "offset", "tmax"),
     "duration": ("dur", "duration_s"),
     "speaker": ("speaker_name", "speaker_id", "participant", "role", "tier"),
     "word": ("text", "token", "label"),
 }
+"""The first that a file has is taken, so the least ambiguous come first."""
 RTTM_FIELDS = ("type", "recording", "channel", "start", "duration", "word", "subtype", "speaker")
 CTM_FIELDS = ("recording", "speaker", "start", "duration", "word")
 NO_WORD = re.compile(r"!?sil|sp|<(?!unk>).*>|\[.*\]", re.IGNORECASE)

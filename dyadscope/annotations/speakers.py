@@ -15,7 +15,7 @@ USUAL_NAME_WORDS = 3
 def split_names(lines: Sequence[str]) -> list[tuple[str | None, str]]:
     """Each "Name: words" as the name and the words, and any other line as None and itself.
 
-    A long opening is taken for speech, unless it recurs or every line has one.
+    A long opening is taken for speech, unless every line has one, or it recurs and is no sentence.
     """
     matches = [NAMED_LINE.fullmatch(line.strip()) for line in lines]
     openings = one_spelling(match and match[1] for match in matches)
@@ -23,12 +23,20 @@ def split_names(lines: Sequence[str]) -> list[tuple[str | None, str]]:
     names = {
         opening
         for opening, count in counts.items()
-        if all_named or count > 1 or len(opening.split()) <= USUAL_NAME_WORDS
+        if all_named
+        or len(opening.split()) <= USUAL_NAME_WORDS
+        or (count > 1 and not _reads_as_speech(opening))
     }
     return [
         (opening, match[2] or "") if match and opening in names else (None, line)
         for opening, match, line in zip(openings, matches, lines, strict=True)
     ]
+
+
+def _reads_as_speech(opening: str) -> bool:
+    """A name has few words in lower case, leaving aside an addition such as "(she/her)"."""
+    words = re.sub(r"\(.*?\)|\[.*?\]", "", opening).split()
+    return 2 * sum(word.islower() for word in words) > len(words)
 
 
 def one_spelling(names: Iterable[str | None]) -> list[str | None]:

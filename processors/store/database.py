@@ -66,7 +66,8 @@ class SessionStore:
         try:
             self._check_format()
             # Builds differ in their default, and macOS flushes the drive only with `fullfsync`.
-            self._database.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+            with self._explained():
+                self._database.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
         except DyadscopeError:
             self._database.close()
             raise

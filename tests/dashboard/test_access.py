@@ -162,6 +162,9 @@ def test_an_observer_learns_no_path_of_the_host(server):
     (server.sessions / "demo" / "session.db").write_text("damaged")
     with server.socket(token=token) as socket:
         assert str(server.sessions) not in receive(socket, "Unreadable")["reason"]
+    with client(server.origin, token) as observer:
+        answer = observer.get("/api/sessions/demo/turns/0")
+    assert answer.status_code == 409 and str(server.sessions) not in answer.text
 
 
 def test_a_link_does_not_pass_to_another_session_of_the_same_name(server, demo_rows):

@@ -177,3 +177,15 @@ def test_a_transcript_gives_each_spoken_word_its_speaker(tmp_path):
 def test_a_transcripts_heading_times_and_slips_change_nothing(tmp_path, text):
     (path := tmp_path / "talk.txt").write_text(text)
     assert read_transcript(path) == [("A", "one"), ("B", "two"), ("A", "three"), ("B", "four")]
+
+
+def test_a_column_called_offset_yields_to_the_end_time(tmp_path):
+    (tmp_path / "turns.csv").write_text("onset,start_time,end_time,speaker,offset\n7,1,2,A,9\n")
+    assert [turn[:2] for turn in read_turns(tmp_path / "turns.csv")] == [(1, 2)]
+
+
+def test_a_phrase_that_recurs_before_a_colon_is_no_speaker(tmp_path):
+    cues = ["A: Well.", "And then she said to me: no.", "B: So.", "And then she said to me: yes."]
+    text = "".join(f"\n00:0{n}.000 --> 00:0{n}.900\n{cue}\n" for n, cue in enumerate(cues))
+    (tmp_path / "talk.vtt").write_text(f"WEBVTT\n{text}")
+    assert {turn.speaker for turn in read_turns(tmp_path / "talk.vtt")} == {"A", "B"}

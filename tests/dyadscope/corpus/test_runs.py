@@ -157,6 +157,15 @@ def test_a_cluster_gives_the_same_tables_though_a_worker_dies(
     assert {p.name for p in out.iterdir()} == {p.name for p in undisturbed.iterdir()}
 
 
+def test_jobs_run_in_other_processes_and_a_failure_costs_one_task():
+    pytest.importorskip("distributed")
+    with Workers(jobs=2) as workers:
+        results = dict(workers.run({"pid": lambda: psutil.Process().pid, "bug": lambda: 1 / 0}))
+    assert results["pid"] != psutil.Process().pid
+    assert not psutil.pid_exists(results["pid"])
+    assert "ZeroDivisionError" in str(results["bug"])
+
+
 def test_even_a_bug_costs_only_its_own_task():
     results = dict(Workers().run({"bug": lambda: 1 / 0, "next": lambda: 1}))
     assert "ZeroDivisionError" in str(results["bug"])

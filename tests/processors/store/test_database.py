@@ -57,6 +57,14 @@ def test_each_commit_is_flushed_to_the_drive(store):
     assert [store._value(f"PRAGMA {name}") for name in ("synchronous", "fullfsync")] == [2, 1]
 
 
+def test_a_sound_header_over_a_damaged_schema_gives_a_message(tmp_path):
+    SessionStore.create(tmp_path).close()
+    whole = (tmp_path / "session.db").read_bytes()
+    (tmp_path / "session.db").write_bytes(whole.replace(b"CREATE TABLE", b"CREATE TABXX"))
+    with pytest.raises(DyadscopeError, match="cannot be used as a session"):
+        SessionStore(tmp_path)
+
+
 def test_memory_only_events_are_not_stored(store):
     store.append("stage", [Speech(time=1, turn=0, speaker=0, start=0, samples=np.ones(9))])
     assert store.rows([Speech]) == []
