@@ -30,7 +30,10 @@ def test_a_package_imports_only_those_below_it(layer):
     [
         ("dyadscope.cli", {"numpy", "torch", "scipy", "av", "fastapi", "pandas"}),
         ("dyadscope.live.terminal", {"torch", "scipy", "onnxruntime", "parselmouth", "pandas"}),
-        ("dyadscope.live.server", {"torch", "onnxruntime", "parselmouth", "pandas"}),
+        (
+            "dyadscope.live.server",
+            {"torch", "scipy.special", "onnxruntime", "parselmouth", "pandas"},
+        ),
     ],
 )
 def test_a_process_loads_only_what_it_needs_to_start(module, too_heavy):

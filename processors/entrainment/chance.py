@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
+import scipy  # its submodules load on first use, so that the page is served sooner
 from msgspec.structs import replace
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from processors.events import Reading
 from processors.measure import Measure
@@ -19,7 +20,7 @@ MAX_Z = 4.0
 TOO_FEW_MOMENTS = "too few other moments to compare with yet"
 NO_VARIATION = "the other moments do not vary"
 
-_BAND_LEVELS = ndtr(np.array([-BAND_Z, BAND_Z]))
+_BAND_LEVELS = np.array([NormalDist().cdf(z) for z in (-BAND_Z, BAND_Z)])
 _Item = TypeVar("_Item")
 
 
@@ -53,15 +54,15 @@ def against_chance(
 
     inflation, freedom = _predictive(count, correlation)
     scale = spread * inflation
-    level = stdtr(freedom, (value**power - centre) / scale)
+    level = scipy.special.stdtr(freedom, (value**power - centre) / scale)
     band_levels = _BAND_LEVELS
     if correlation is None:
-        fitted, ranked = _rank_correction(stdtr(freedom, (shaped - centre) / scale))
+        fitted, ranked = _rank_correction(scipy.special.stdtr(freedom, (shaped - centre) / scale))
         level = np.interp(level, fitted, ranked)
         band_levels = np.interp(band_levels, ranked, fitted)
-    band = centre + scale * stdtrit(freedom, band_levels)
+    band = centre + scale * scipy.special.stdtrit(freedom, band_levels)
     low, high = band if power == 1 else np.maximum(band, 0) ** (1 / power)
-    z = min(max(float(ndtri(level)), -MAX_Z), MAX_Z)
+    z = min(max(float(scipy.special.ndtri(level)), -MAX_Z), MAX_Z)
     null_mean, null_spread = _mean_and_spread(null)
     return Reading(
         measure=measure.name,

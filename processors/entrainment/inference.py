@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy  # its submodules load on first use, so that the page is served sooner
 
 from processors.entrainment.cues import standardise
 from processors.entrainment.persistence import Persistence, cosines, spectra, spectrum
@@ -58,8 +58,8 @@ def mean_test(
     error = math.sqrt(variances.mean() / count)
     if error <= 1e-12 * abs(mean):
         return Estimate(mean=mean, count=count)
-    reach = float(stdtrit(slow, 1 - ALPHA / 2)) * error
-    p = 2 * float(stdtr(slow, -abs(mean) / error))
+    reach = float(scipy.special.stdtrit(slow, 1 - ALPHA / 2)) * error
+    p = 2 * float(scipy.special.stdtr(slow, -abs(mean) / error))
     return Estimate(mean=mean, low=mean - reach, high=mean + reach, p=p, count=count)
 
 
@@ -83,7 +83,7 @@ def correlation_test(first: Array, second: Array, *, trend: bool = False) -> Est
     freedom = np.maximum(1 / variances - 1, 1)
     fisher = math.atanh(r)
     sizes = np.append(_FISHER_SIZES, abs(fisher))[:, None]
-    *tails, tail = stdtr(freedom, -np.sinh(sizes) * np.sqrt(freedom)) @ weights
+    *tails, tail = scipy.special.stdtr(freedom, -np.sinh(sizes) * np.sqrt(freedom)) @ weights
     reach = float(np.interp(ALPHA / 2, tails, _FISHER_SIZES))
     low, high = math.tanh(fisher - reach), math.tanh(fisher + reach)
     return Estimate(mean=r, low=low, high=high, p=2 * float(tail), count=count)

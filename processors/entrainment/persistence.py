@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.fft import dct
+import scipy  # its submodules load on first use, so that the page is served sooner
 
 from streamer.event import Array
 
@@ -64,7 +64,7 @@ class Persistence(NamedTuple):
 
 def cosines(series: Array) -> Array:
     """The amplitudes of a series' mean and of its ever faster swings, along the last axis."""
-    return dct(series, norm="ortho")
+    return scipy.fft.dct(series, norm="ortho")
 
 
 @lru_cache(maxsize=16)
