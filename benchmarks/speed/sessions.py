@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from benchmarks import live
 from benchmarks.speed.inputs import Input
 from benchmarks.speed.table import Row, against_limit, against_peer
 from dyadscope.annotations.read import read_turns
+
+STARTS = 3
 
 
 def replay(recording: Input) -> Iterator[Row]:
@@ -27,11 +30,12 @@ def replay(recording: Input) -> Iterator[Row]:
 
 
 def start_up(recording: Input) -> Iterator[Row]:
-    run = live.replay(recording.path)
+    """Medians, after one run that may have read from a cold disk."""
+    _, *runs = (live.replay(recording.path) for _ in range(1 + STARTS))
     for what, seconds, most in (
-        ("`--help`", live.help_seconds(), 0.3),
-        ("page served", run.served, 2),
-        ("all stages running", run.listening, 3),
+        ("`--help`", median(live.help_seconds() for _ in runs), 0.3),
+        ("page served", median(run.served for run in runs), 2),
+        ("all stages running", median(run.listening for run in runs), 3),
     ):
         yield against_limit(f"Start-up: {what}", "", seconds, most=most, form="{:.2f} s")
 

@@ -62,6 +62,10 @@ def _for_the_host(events: Iterable[Event], ced_layers: dict[str, set[int]]) -> I
 
 def _stages(role: str, settings: Settings, clips: tuple[bytes, ...]) -> list[Stage]:
     if role != "hearing":
+        # The nulls load these on first use, which would delay the first turn that has one.
+        import scipy.fft
+        import scipy.special  # noqa: F401
+
         return PIPELINE[role](settings, NOTHING_GIVEN)
     given = [np.frombuffer(clip, np.float32) for clip in clips]
     return [
