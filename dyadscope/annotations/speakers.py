@@ -15,7 +15,8 @@ USUAL_NAME_WORDS = 3
 def split_names(lines: Sequence[str]) -> list[tuple[str | None, str]]:
     """Each "Name: words" as the name and the words, and any other line as None and itself.
 
-    A long opening is taken for speech, unless every line has one, or it recurs and is no sentence.
+    A long opening is taken for speech, unless it recurs or every line has one. Even then, one that
+    reads as a sentence is speech if two other speakers are named.
     """
     matches = [NAMED_LINE.fullmatch(line.strip()) for line in lines]
     openings = one_spelling(match and match[1] for match in matches)
@@ -23,10 +24,10 @@ def split_names(lines: Sequence[str]) -> list[tuple[str | None, str]]:
     names = {
         opening
         for opening, count in counts.items()
-        if all_named
-        or len(opening.split()) <= USUAL_NAME_WORDS
-        or (count > 1 and not _reads_as_speech(opening))
+        if all_named or count > 1 or len(opening.split()) <= USUAL_NAME_WORDS
     }
+    surer = {name for name in names if not _reads_as_speech(name)}
+    names = surer if len(surer) > 1 else names
     return [
         (opening, match[2] or "") if match and opening in names else (None, line)
         for opening, match, line in zip(openings, matches, lines, strict=True)
@@ -34,9 +35,9 @@ def split_names(lines: Sequence[str]) -> list[tuple[str | None, str]]:
 
 
 def _reads_as_speech(opening: str) -> bool:
-    """A name has few words in lower case, leaving aside an addition such as "(she/her)"."""
+    """A long name has few words in lower case, leaving aside an addition such as "(she/her)"."""
     words = re.sub(r"\(.*?\)|\[.*?\]", "", opening).split()
-    return 2 * sum(word.islower() for word in words) > len(words)
+    return len(words) > USUAL_NAME_WORDS and 2 * sum(map(str.islower, words)) > len(words)
 
 
 def one_spelling(names: Iterable[str | None]) -> list[str | None]:

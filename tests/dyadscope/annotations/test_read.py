@@ -189,3 +189,5 @@ def test_a_phrase_that_recurs_before_a_colon_is_no_speaker(tmp_path):
     text = "".join(f"\n00:0{n}.000 --> 00:0{n}.900\n{cue}\n" for n, cue in enumerate(cues))
     (tmp_path / "talk.vtt").write_text(f"WEBVTT\n{text}")
     assert {turn.speaker for turn in read_turns(tmp_path / "talk.vtt")} == {"A", "B"}
+    (tmp_path / "talk.vtt").write_text(f"WEBVTT\n{text.replace('B:', 'A:')}")
+    assert len({turn.speaker for turn in read_turns(tmp_path / "talk.vtt")}) == 2
