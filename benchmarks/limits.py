@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tests.dyadscope.live import past_limits
+from tests.running import write_hollow_wav
 
 
 def timed(label: str, attempt: Callable[..., str], *arguments: object) -> None:
@@ -20,7 +21,7 @@ def timed(label: str, attempt: Callable[..., str], *arguments: object) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for shape in past_limits.FILES.values():
-            path = past_limits.write_hollow_wav(Path(folder, "talk.wav"), **shape)
+            path = write_hollow_wav(Path(folder, "talk.wav"), **shape)
             for command in (["replay", "--no-browser"], ["analyze"]):
                 timed(command[0], past_limits.give_file, command, path)
         with past_limits.capped_server(folder) as app:

@@ -141,3 +141,13 @@ def write_wav(path, samples, rate=16_000):
     """`samples` are floats of shape (n,) or (channels, n)."""
     wavfile.write(path, rate, np.round(np.clip(samples, -1, 1).T * 32767).astype(np.int16))
     return path
+
+
+def write_hollow_wav(path, *, rate, channels, frames):
+    """It takes no room on disk."""
+    wavfile.write(path, rate, np.zeros((1, channels), np.uint8))
+    with path.open("r+b") as file:
+        file.seek(40)
+        file.write((frames * channels).to_bytes(4, "little"))
+        file.truncate(44 + frames * channels)
+    return path

@@ -8,9 +8,7 @@ import http.client
 import resource
 from urllib.parse import urlsplit
 
-import numpy as np
 import pytest
-from scipy.io import wavfile
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -36,16 +34,6 @@ BODIES = {
 
 def cap_memory():
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-
-
-def write_hollow_wav(path, *, rate, channels, frames):
-    """It takes no room on disk."""
-    wavfile.write(path, rate, np.zeros((1, channels), np.uint8))
-    with path.open("r+b") as file:
-        file.seek(40)
-        file.write((frames * channels).to_bytes(4, "little"))
-        file.truncate(44 + frames * channels)
-    return path
 
 
 def capped_server(sessions):

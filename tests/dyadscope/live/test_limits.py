@@ -4,12 +4,13 @@ import httpx
 import pytest
 
 from tests.dyadscope.live import past_limits
+from tests.running import write_hollow_wav
 
 
 @pytest.mark.parametrize("command", [["replay", "--no-browser"], ["analyze"]])
 @pytest.mark.parametrize("unit", past_limits.FILES)
 def test_a_file_past_a_limit(tmp_path, command, unit):
-    path = past_limits.write_hollow_wav(tmp_path / "talk.wav", **past_limits.FILES[unit])
+    path = write_hollow_wav(tmp_path / "talk.wav", **past_limits.FILES[unit])
     (line,) = past_limits.give_file(command, path).splitlines()
     assert unit in line and "talk.wav" in line
 

@@ -8,7 +8,7 @@ from scipy.io import wavfile
 
 from streamer.errors import DyadscopeError
 from streamer.sources.file import Recording, read_clip
-from tests.running import write_wav
+from tests.running import write_hollow_wav, write_wav
 
 
 def tone(rate, seconds=2.0, hertz=440):
@@ -134,10 +134,6 @@ def test_a_playlist_cannot_make_a_connection(tmp_path):
 def test_a_file_past_a_limit_is_refused_before_it_is_decoded(
     tmp_path, channels, rate, size, message
 ):
-    wavfile.write(tmp_path / "a.wav", rate, np.zeros((1, channels), np.uint8))
-    with (tmp_path / "a.wav").open("r+b") as file:
-        file.seek(40)
-        file.write(size.to_bytes(4, "little"))
-        file.truncate(44 + size)  # sparse, so it takes no room
+    write_hollow_wav(tmp_path / "a.wav", rate=rate, channels=channels, frames=size // channels)
     with pytest.raises(DyadscopeError, match=message):
         Recording(tmp_path / "a.wav")
