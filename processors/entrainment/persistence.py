@@ -18,6 +18,8 @@ from streamer.event import Array
 _DECAYS = np.array([*np.tanh(np.linspace(-1.1, 1.6, 13)), 0.75, 0.9])[:, None]
 _SHARES = np.array([*[1.0] * 13, 0.5, 0.5])[:, None]
 _LOG_PRIOR = np.log([*[1.0] * 13, 0.25, 0.35])
+_AUTOCORRELATIONS = _SHARES * _DECAYS ** np.arange(512)
+"""By model and lag, as far as any is above rounding error."""
 
 TURNS_COMPARED = 60
 LAGS = 12
@@ -53,7 +55,7 @@ class Persistence(NamedTuple):
         return shuffled / np.linalg.norm(shuffled, axis=1, keepdims=True)
 
     def autocorrelation(self, lags: Array) -> Array:
-        return np.where(lags, self.weights @ (_SHARES * _DECAYS**lags), 1)
+        return np.where(lags, (self.weights @ _AUTOCORRELATIONS).take(lags, mode="clip"), 1)
 
     def straying(self, count: int) -> Array:
         """How far each of `count` successive values tends to lie from their mean."""

@@ -26,6 +26,11 @@ def test_a_long_series_shows_its_autocorrelation(persistence):
     assert found == pytest.approx(persistence ** np.arange(3), abs=0.1)
 
 
+def test_the_slowest_voice_forgets_at_its_own_rate_however_long_the_lag():
+    slowest, lags = Persistence(np.eye(15)[12]), np.arange(2000)
+    assert slowest.autocorrelation(lags) == pytest.approx(np.tanh(1.6) ** lags, abs=1e-15)
+
+
 def test_straying_is_the_spread_about_the_mean_at_each_place():
     model = Persistence.of(wandering(0.8, (200,)))
     centring = np.eye(12) - 1 / 12
