@@ -12,10 +12,11 @@ import tempfile
 import time
 import wave
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.live import INTERVIEW
 from benchmarks.watching import messages, usage, watch
@@ -58,6 +59,12 @@ def times_stored(folder: Path) -> list[float]:
         return [stored_at for (stored_at,) in database.execute(query)]
 
 
+def allocated(app: Running) -> float:
+    """GB not backed by files. The system can drop idle library pages, which hides a leak in PSS."""
+    sizes = [process.memory_info() for process in (app.process, *app.process.children())]
+    return sum(size.rss - size.shared for size in sizes) / 1e9
+
+
 def soak(recording: Path, out: Path, *, speed: str) -> None:
     replay = Running("replay", recording, "--speed", speed, "--out", out, "--port", 0)
     with replay as app, ThreadPoolExecutor(VIEWERS + 1) as pool:
@@ -68,8 +75,10 @@ def soak(recording: Path, out: Path, *, speed: str) -> None:
         with SessionStore(out / recording.stem) as store:
             until(lambda: store.latest(Turn))
             while not watching.done():
-                if len(app.process.children()) == 4:
-                    memory.append((to_seconds(store.latest(Turn).end) / 60, usage(app)[1]))
+                with suppress(psutil.NoSuchProcess):
+                    sample = to_seconds(store.latest(Turn).end) / 60, usage(app)[1], allocated(app)
+                    if len(app.process.children()) == 4:  # they leave as the session ends
+                        memory.append(sample)
                 time.sleep(2)
             expected = [hash(json.dumps(json.loads(body))) for *_, body in store.rows(HOST_KINDS)]
         seen, whole = watching.result(), sum(viewer.result() == expected for viewer in viewers)
@@ -77,10 +86,11 @@ def soak(recording: Path, out: Path, *, speed: str) -> None:
     pace = seen.seconds / (seen.ended - seen.running)
     print(f"{seen.seconds / 60:.0f} minutes at {pace:.1f}× real time")
     print(f"  {whole} of {VIEWERS} viewers got all {len(expected)} events, once each and in order")
-    minutes, gigabytes = np.transpose(memory)
-    early, late = (np.median(gigabytes[abs(minutes - at) < 3]) for at in (10, minutes[-1] - 3))
-    print(f"  memory (PSS): {early:.3f} GB around minute ten, {late:.3f} GB in the last minutes")
-    print("  by ninths:", *(f"{np.median(part):.3f}" for part in np.array_split(gigabytes, 9)))
+    minutes, *kinds = np.transpose(memory)
+    for name, sizes in zip(("PSS", "allocated"), kinds, strict=True):
+        early, late = (np.median(sizes[abs(minutes - at) < 3]) for at in (10, minutes[-1] - 3))
+        print(f"  memory, {name}: {early:.3f} GB around minute ten, {late:.3f} GB at the end")
+        print("    by ninths:", *(f"{np.median(part):.3f}" for part in np.array_split(sizes, 9)))
     closed = times_stored(app.folder)
     delays = [1000 * (seen.last_measure[turn["id"]] - closed[turn["id"]]) for turn in seen.turns]
     for name, share in (("median", 50), ("p95", 95)):
