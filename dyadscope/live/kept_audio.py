@@ -18,15 +18,16 @@ class KeptAudio:
     """Mono FLAC, which is lossless and can be read up to wherever a crash cut it off."""
 
     def __init__(self, folder: Path, *, after: int = 0) -> None:
-        """With `after`, new sound follows that many samples of what was kept before."""
+        """With `after`, new sound follows all that was kept before, padded to that many samples."""
         path, earlier = folder / FILENAME, set_aside(folder / FILENAME)
         if after and path.exists() and not earlier.exists():
             path.rename(earlier)  # FLAC cannot be added to, only written again
         path.touch(mode=0o600)
         self._file = av.open(path, "w", options={"flush_packets": "1"})
         self._stream = self._file.add_stream("flac", rate=SAMPLE_RATE, layout="mono")
+        self.samples = 0
         if after:
-            self._copy(earlier, length=after)
+            self._copy(earlier, at_least=after)
             earlier.unlink(missing_ok=True)
 
     def write(self, audio: Audio) -> None:
@@ -34,19 +35,18 @@ class KeptAudio:
         frame = av.AudioFrame.from_ndarray((samples * 32767).astype(np.int16), layout="mono")
         frame.sample_rate = SAMPLE_RATE
         self._encode(frame)
+        self.samples += frame.samples
 
     def close(self) -> None:
         with self._file:
             self._encode(None)
 
-    def _copy(self, earlier: Path, *, length: int) -> None:
-        left = length
+    def _copy(self, earlier: Path, *, at_least: int) -> None:
         for audio in Recording(earlier) if earlier.exists() and earlier.stat().st_size else ():
-            if (samples := audio.samples[:, :left]).size:
-                self.write(Audio(time=audio.time, samples=samples))
-                left -= samples.shape[1]
-        if left:
-            self.write(Audio(time=length, samples=np.zeros((1, left), np.float32)))
+            if audio.samples.size:
+                self.write(audio)
+        if (left := at_least - self.samples) > 0:
+            self.write(Audio(time=at_least, samples=np.zeros((1, left), np.float32)))
 
     def _encode(self, frame: av.AudioFrame | None) -> None:
         try:

@@ -17,7 +17,7 @@ from dyadscope.live.link import Link
 from dyadscope.live.log import Log
 from dyadscope.live.overload import shed
 from dyadscope.live.request import Plan
-from processors.events import Details, Notice, SessionEnded
+from processors.events import Details, Marker, Notice, SessionEnded
 from processors.store.database import SessionStore
 from processors.store.folders import new_session_folder
 from streamer.bus import Hub
@@ -30,6 +30,8 @@ REPLAY_BACKLOG = 24
 """A replay waits while any worker has more jobs than this."""
 MOST_FAULTS_IN_A_ROW = 4
 GAP_WHEN_CONTINUED = to_samples(5)
+MARKER_REACH = to_samples(600)
+"""A marker this soon after the last event was dropped in a silence. A later one was mistyped."""
 
 WORK = {
     "hearing": "finds who is speaking",
@@ -49,7 +51,7 @@ class Session:
         """Why some of the measures are missing from here on."""
         past = plan.continued
         self._id = past.started.id if past else uuid.uuid4().hex
-        self._origin = self.time = past.last_time + GAP_WHEN_CONTINUED if past else 0
+        self._origin = self.time = _last_heard(past) + GAP_WHEN_CONTINUED if past else 0
         self._parent, self._show = parent, show
         self._log = Log(past) if past else None
         self._kept: kept_audio.KeptAudio | None = None
@@ -168,6 +170,7 @@ class Session:
         details = store.latest(Details)
         if details and details.recording:
             self._kept = kept_audio.KeptAudio(store.folder, after=self._origin)
+            self._origin = self.time = self._kept.samples  # sound can outlast the last event
         self.notify("The session was continued here. The time that it was cut off is left out.")
         return store.folder
 
@@ -209,3 +212,8 @@ class Session:
         caught_up = "It heard the last seconds again." if role == "hearing" else "Nothing was lost."
         outcome = "It left out what it was busy with." if link.skipping else caught_up
         self.notify(f"{part} {fault} and was restarted. {outcome}")
+
+
+def _last_heard(past: SessionStore) -> int:
+    last = past.last_time
+    return max([last, *(m.time for m in past.events(Marker) if m.time < last + MARKER_REACH)])

@@ -1,5 +1,6 @@
 """The host on its own: a computer that sleeps, and processes that fall behind."""
 
+import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
@@ -12,9 +13,10 @@ from dashboard.control import Start
 from dyadscope.live.host import Host
 from dyadscope.live.wire import Serving
 from dyadscope.settings import Settings, change
-from processors.events import Notice, SessionEnded
-from streamer.event import to_seconds
+from processors.events import Marker, Notice, SessionEnded
+from streamer.event import to_samples, to_seconds
 from streamer.events import Health
+from streamer.sources.file import read_clip
 from tests.dyadscope.live.results import stored
 from tests.running import until
 
@@ -51,6 +53,37 @@ def test_sleeping_is_reported_and_leaves_a_short_marked_gap(tmp_path, monkeypatc
     assert "slept or stalled for 36" in notice.text
     assert [h.active for h in stored(folder, Health) if h.condition == "unplugged"] == [True, False]
     assert 15 < to_seconds(stored(folder, SessionEnded)[0].time) < 30
+
+
+@pytest.mark.parametrize("keep_audio", [True, False])
+def test_continuing_after_a_long_silence_overwrites_no_sound_and_no_marked_moment(
+    tmp_path, keep_audio
+):
+    def hear(request, *, seconds, markers=()):
+        host.start(request)
+        until(lambda: host.step() or host.state.phase == "running")
+        for offset in range(0, to_samples(seconds), 16_000):
+            host.session.plan.source.receive(HISS, 16_000, stream=1, offset=offset, now=time.time())
+            host.step()
+        host.session.publish(
+            [Marker(time=to_samples(m), id=str(m), text="", author="") for m in markers]
+        )
+        host.stop()
+        until(lambda: host.step() or host.state.phase == "ended")
+        return Path(host.state.folder)
+
+    with closing(new_host(tmp_path)) as host:
+        folder = hear(Start(source="browser", keep_audio=keep_audio), seconds=40, markers=(20, 9e3))
+        before = read_clip(folder / "audio.flac") if keep_audio else None
+        with closing(sqlite3.connect(folder / "session.db")) as database, database:
+            database.execute("DELETE FROM events WHERE kind = 'SessionEnded'")  # as after a kill
+        hear(Start(source="browser", resume=str(folder)), seconds=2)
+    ended = to_seconds(stored(folder, SessionEnded)[0].time)
+    assert ended == pytest.approx(40 + 2 if keep_audio else 20 + 5 + 2, abs=0.3)
+    if keep_audio:
+        after = read_clip(folder / "audio.flac")
+        assert to_seconds(len(after)) == ended
+        assert np.abs(after[: len(before)] - before).max() < 1e-4
 
 
 def hearing_process():
