@@ -1,13 +1,14 @@
 """A corpus described by a spreadsheet, one row per recording."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from dyadscope.annotations.table import Row, read_table
+from dyadscope.manifest_labels import INTERCHANGEABLE, tidy
 from streamer.errors import DyadscopeError
 
 T = TypeVar("T")
@@ -24,15 +25,14 @@ ALIASES = {
 }
 ROW_COLUMNS = (*ALIASES, "therapist", "turns", "words", "transcript")
 PERSON_COLUMN = re.compile(r"(.+?)_(id|voice|role|sex|gender|clip|speaks_at|channel|path|speaker)")
+PROFESSIONAL = re.compile(r"therapist|counsell?or|clinician|doctor|interviewer", re.IGNORECASE)
 PERSON_PREFIX = re.compile(
-    r"[abc]|(speaker|person|partner)_?[abc123]|therapist|counsell?or|clinician|doctor|client|"
-    r"patient|husband|wife|parent|mother|father|child|interviewer|interviewee|participant"
+    rf"{INTERCHANGEABLE.pattern}|{PROFESSIONAL.pattern}|client|patient|husband|wife|parent|"
+    r"mother|father|child|interviewee|participant"
 )
 """Any person column makes a person of these. `study_id` and `native_speaker` make none."""
 SURE_FIELDS = ("role", "clip", "speaks_at")
 """These make a person of any prefix."""
-EMPTY = ("NA", "N/A", "#N/A")
-"""What R and spreadsheets write in a cell with no value."""
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 TABLES = "tables"
 """The folder of a corpus's tables, and so a name that no session may take."""
@@ -81,6 +81,10 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     groups: dict[str, str] = {}
     """The other columns."""
 
+    def is_therapist(self, person: Person) -> bool:
+        named = person.id is not None and person.id == self.therapist
+        return named or PROFESSIONAL.fullmatch(person.role) is not None
+
 
 def read_manifest(path: Path) -> list[Entry]:
     """The rows of a manifest, or of the one that `analyze` left in the folder `path`.
@@ -100,22 +104,21 @@ def read_manifest(path: Path) -> list[Entry]:
     )
     if not rows:
         raise DyadscopeError(f"{path} lists no recordings.")
-    for row in rows:
-        row.cells.update({column: "" for column, cell in row.cells.items() if cell in EMPTY})
     prefixes = _people_prefixes(rows[0].cells)
+    tidy(rows, prefixes)
     numeric = {column for column in rows[0].cells if _holds_numbers(rows, column)}
     return [_entry(row, prefixes, numeric) for row in rows]
 
 
-def _people_prefixes(columns: Iterable[str]) -> list[str]:
+def _people_prefixes(columns: Collection[str]) -> list[str]:
     matches = [match for column in columns if (match := PERSON_COLUMN.fullmatch(column))]
-    prefixes = list(
-        dict.fromkeys(
-            match[1]
-            for match in matches
-            if match[2] in SURE_FIELDS or PERSON_PREFIX.fullmatch(match[1])
-        )
-    )
+    described = [m[1] for m in matches if m[2] in SURE_FIELDS or PERSON_PREFIX.fullmatch(m[1])]
+    rated = [
+        prefix
+        for prefix in (c.removesuffix("_positive") for c in columns if c.endswith("_positive"))
+        if f"{prefix}_negative" in columns and PERSON_PREFIX.fullmatch(prefix)
+    ]
+    prefixes = list(dict.fromkeys(described + rated))
     # Beside two others, a participant is the study's name for one of them, not a third voice.
     others = [prefix for prefix in prefixes if prefix != "participant"]
     return others if len(others) > 1 else prefixes

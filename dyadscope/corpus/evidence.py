@@ -80,5 +80,6 @@ def _outright(
 
 def _called(person: Person, names: Sequence[str]) -> int | None:
     folded = [name.casefold() for name in names]
-    aliases = [name.casefold() for name in (person.speaker, person.role, person.id) if name]
+    typed_id = person.id and person.id.removeprefix(f"{person.role} ")  # if numbered by role
+    aliases = [name.casefold() for name in (person.speaker, person.role, typed_id) if name]
     return next((folded.index(alias) for alias in aliases if alias in folded), None)

@@ -52,6 +52,12 @@ def analyse_entries(
     waiting = {row: job for row, job in planned.items() if not job.finished}
     meter = Progress({row: job.seconds for row, job in waiting.items()}, shown=progress)
     meter.say(f"{len(waiting)} of {len(rows)} recordings to analyse.")
+    if any(_therapist_may_be_silent(job.entry) for job in planned.values()):
+        meter.say(
+            "The manifest has columns for a therapist and two others, so three voices are told "
+            "apart. If the therapist does not speak, that invents a voice: give only the id, in a "
+            "column named `therapist`, and run again."
+        )
     for folder in _superseded(out, planned.values()):
         meter.say(
             f"{folder.name} was made from other files, settings or models, or by another version. "
@@ -85,6 +91,18 @@ def without_guessed_names(settings: Settings) -> Settings:
     if hearing.channels or len(hearing.enrolment) >= len(settings.session.names) - 1:
         return settings
     return change(settings, session={"names": ()})
+
+
+def _therapist_may_be_silent(entry: Entry) -> bool:
+    """Listed as a third person, with nothing to show that they are heard."""
+    return (
+        len(entry.people) == 3
+        and not (entry.turns or entry.transcript)
+        and any(
+            entry.is_therapist(p) and p.speaks_at is None and not (p.clip or p.channel or p.path)
+            for p in entry.people
+        )
+    )
 
 
 def _superseded(out: Path, jobs: Collection[Job]) -> list[Path]:

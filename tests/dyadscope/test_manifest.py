@@ -52,6 +52,56 @@ def test_rs_empty_cells_and_a_participant_id_make_no_people(tmp_path):
     assert (entry.turns, entry.start, entry.groups) == (None, 5, {"participant_id": "7"})
 
 
+def read(folder, text):
+    (folder / "m.csv").write_text(text)
+    return read_manifest(folder / "m.csv")
+
+
+def test_case_does_not_split_a_person_or_a_group(tmp_path):
+    first, second = read(
+        tmp_path,
+        "path,dyad,site,a_id,b_id,a_sex,arm\nX,C01,North,P1,P2,F,CBT\nx,c01,north,p2,p1,f,cbt\n",
+    )
+    assert (second.dyad, second.site, second.groups) == ("C01", "North", {"arm": "CBT"})
+    assert [(p.id, p.sex) for p in second.people] == [("P2", "F"), ("P1", None)]
+    assert first.path.name != second.path.name
+
+
+@pytest.mark.parametrize("blank", ["-", ".", "n/a", "None"])
+def test_a_dash_is_nobodys_id(tmp_path, blank):
+    (entry,) = read(tmp_path, f"path,dyad,therapist,a_id,b_id,drug\nx,{f'{blank},' * 3}B,none\n")
+    assert (entry.dyad, entry.therapist, entry.groups) == (None, None, {"drug": "none"})
+    assert [person.id for person in entry.people] == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("people", "rows", "dyads"),
+    [
+        ("therapist_id,client_id", "1,2 2,1", ["client 2+therapist 1", "client 1+therapist 2"]),
+        ("wife_id,husband_id", "c7,c7", ["husband c7+wife c7"]),
+        ("therapist_id,client_id", "1,101 1,102", ["1+101", "1+102"]),
+        ("doctor_id,patient_id", "v1,v2 v2,v1", ["v1+v2", "v1+v2"]),
+        ("a_id,b_id", "1,2 2,1", ["1+2", "1+2"]),
+    ],
+)
+def test_roles_that_are_numbered_apart_are_different_people(tmp_path, people, rows, dyads):
+    entries = read(tmp_path, "\n".join([f"path,{people}", *(f"x,{row}" for row in rows.split())]))
+    assert [entry.dyad for entry in entries] == dyads
+    entries = [replace(entry, folder=tmp_path / "s") for entry in entries]
+    write_csv(tmp_path / "m.csv", manifest_table(entries, tmp_path))
+    assert read_manifest(tmp_path / "m.csv") == entries
+
+
+def test_a_pair_of_affect_ratings_makes_a_person(tmp_path):
+    (entry,) = read(
+        tmp_path,
+        "path,wife_speaks_at,husband_positive,husband_negative,panas_positive,panas_negative\n"
+        "x,1,2,3,4,5\n",
+    )
+    assert entry.people[1:] == (Person(role="husband", scores={"positive": 2, "negative": 3}),)
+    assert entry.scores == {"panas_positive": 4, "panas_negative": 5}
+
+
 def test_the_manifest_that_a_run_writes_reads_back(tmp_path):
     entry = replace(expected(tmp_path), folder=tmp_path / "-s1")
     write_csv(tmp_path / "m.csv", manifest_table([entry], tmp_path))

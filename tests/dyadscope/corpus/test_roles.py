@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from dyadscope.corpus import analyse_entries, find_entries
 from dyadscope.corpus.assignment import Evidence, assign
 from dyadscope.corpus.tables import write_tables
-from dyadscope.manifest import Entry, Person
+from dyadscope.manifest import Entry, Person, read_manifest
 from processors.events import Names
 from processors.store.library import annotate, describe
 from streamer.sources.file import read_clip
@@ -85,6 +85,14 @@ def test_without_usable_evidence_speakers_stay_anonymous(root, settings, known):
     assert therapists(root, settings, known, {}) == [None, None]
     assert len(read_rows(root / "out/tables/doubtful.csv")) == 4
     assert describe(root / "out/first").doubtful_roles
+
+
+def test_annotation_labels_match_ids_that_are_numbered_by_role(tmp_path, settings):
+    write_excerpt(tmp_path / "a.wav", 0, 20, {"counsellor": "2", "client": "1"})
+    rows = "path,turns,therapist_id,client_id\na.wav,a.csv,2,1\ngone.wav,,1,2\n"
+    (tmp_path / "m.csv").write_text(rows)
+    (entry,) = analyse_entries(read_manifest(tmp_path / "m.csv"), tmp_path, settings).entries
+    assert [person.speaker for person in entry.people] == ["therapist", "client"]
 
 
 def test_the_users_own_naming_settles_a_session_and_outlasts_a_rerun(root, settings):

@@ -202,6 +202,15 @@ def test_a_bad_file_is_listed_and_speakers_stay_anonymous(command, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
+@pytest.mark.parametrize(("column", "told"), [("therapist_id", True), ("therapist", False)])
+def test_a_run_says_when_it_takes_a_couples_therapist_to_speak(command, tmp_path, column, told):
+    write_excerpt(tmp_path / "a.wav", 0, 8)
+    (tmp_path / "m.csv").write_text(f"path,wife_id,husband_id,{column}\na.wav,w,h,t\n")
+    said = command("analyze", tmp_path / "m.csv", "--out", tmp_path / "out")
+    assert "Saved:" in said
+    assert ("If the therapist does not speak" in said) == told
+
+
 def test_names_in_an_old_encoding_cost_no_table(settings, tmp_path):
     write_excerpt(tmp_path / "in/caf\udce9.wav", 0, 7)
     (tmp_path / "in/th\udce9.mp3").touch()
