@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from dyadscope import wiring
 from dyadscope.annotations.read import read_turns, read_words
@@ -14,7 +15,10 @@ from dyadscope.corpus.levels import by_channel
 from dyadscope.corpus.sound import Sound, Track
 from dyadscope.manifest import Entry
 from dyadscope.settings import Settings, change
+from processors.store.database import SessionStore
 from streamer.errors import DyadscopeError
+from streamer.event import to_seconds
+from streamer.events import Stretch
 from streamer.settings import MAX_VOICES
 from streamer.sources.file import Recording
 
@@ -76,6 +80,16 @@ def open_inputs(entry: Entry, settings: Settings, track: Track | None = None) ->
         settings = change(settings, session={"names": names}, hearing={"voices": len(labels)})
     timed = [(word.start, word.end, word.text) for word in words] if words else None
     return Inputs(audio, wiring.Given(turns=spans, words=timed), settings, share)
+
+
+def reopen_inputs(entry: Entry, settings: Settings) -> Inputs:
+    """A finished session's recording, with its turns as they now stand, corrections included."""
+    assert entry.folder
+    with SessionStore(entry.folder) as store:
+        settings = change(settings, hearing=store.started.settings["hearing"])
+        spans = [(to_seconds(s.start), to_seconds(s.end), s.speaker) for s in store.events(Stretch)]
+    audio = open_inputs(replace(entry, turns=None, words=None, transcript=None), settings).audio
+    return Inputs(audio, wiring.Given(turns=spans), settings)
 
 
 def _within(

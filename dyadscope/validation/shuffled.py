@@ -5,9 +5,8 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
-from dyadscope.corpus.inputs import open_inputs
+from dyadscope.corpus.inputs import reopen_inputs
 from dyadscope.offline import run_stages
 from dyadscope.validation.clustered import corrected, tested
 from dyadscope.validation.findings import Finding, Plot, Progress, Row, UnsupportedError
@@ -21,8 +20,7 @@ from processors.events import TurnFrames
 from processors.store.folders import private_file, private_folder
 from streamer import hearing
 from streamer.errors import DyadscopeError
-from streamer.event import Array, to_seconds
-from streamer.events import Stretch
+from streamer.event import Array
 from streamer.models import sha256
 
 REPEATS = 30
@@ -106,14 +104,12 @@ def _kept_outcomes(session: Session, kept: Path, seed: int) -> Outcomes:
 def _outcomes(session: Session, seed: int) -> Outcomes:
     settings = session.settings
     model = load_model(settings.ced.model)
-    spans = [(to_seconds(s.start), to_seconds(s.end), s.speaker) for s in session.events(Stretch)]
+    inputs = reopen_inputs(session.entry, settings)
     stages = [
-        *hearing.stages(settings.hearing, spans),
+        *hearing.stages(settings.hearing, inputs.given.turns),
         *encoder.stages(ced.needs(settings.ced), device=settings.ced.device),
     ]
-    unannotated = replace(session.entry, turns=None, words=None, transcript=None)
-    audio = open_inputs(unannotated, settings).audio
-    frames = (e for e in run_stages(stages, audio, causal=True) if isinstance(e, TurnFrames))
+    frames = (e for e in run_stages(stages, inputs.audio, causal=True) if isinstance(e, TurnFrames))
     talk = Conversation.from_events(frames, encoder=model.card.encoder, layers=model.card.layers)
     if len(talk.exchanges) < FEWEST_EXCHANGES:
         raise DyadscopeError(f"{session.folder.name} has fewer than {FEWEST_EXCHANGES} exchanges.")

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from dyadscope import wiring
-from dyadscope.corpus.inputs import open_inputs, track_paths
+from dyadscope.corpus.inputs import open_inputs, reopen_inputs, track_paths
 from dyadscope.manifest import Entry
 from dyadscope.offline import run_stages
 from dyadscope.settings import Settings
@@ -18,6 +18,7 @@ from processors import encoder
 from processors.encoder.tensors import expecting
 from processors.events import TurnFrames
 from processors.store.folders import private_file, private_folder
+from processors.store.library import was_edited
 from streamer import hearing
 from streamer.events import Audio, Turn
 from streamer.models import sha256
@@ -44,7 +45,8 @@ def encode_entry(
     entry: Entry, settings: Settings, needs: encoder.Needs, *, keep: Path | None = None
 ) -> list[TurnFrames]:
     """The frames of each turn of a manifest's row."""
-    inputs = open_inputs(entry, settings)
+    edited = entry.folder and was_edited(entry.folder)
+    inputs = (reopen_inputs if edited else open_inputs)(entry, settings)
     origin = (
         [sha256(path) for path in track_paths(entry)],
         (entry.start, entry.end, entry.exclude),

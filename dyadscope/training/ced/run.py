@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -19,11 +20,12 @@ from dyadscope.training.ced.corpus import (
     Example,
     Listener,
     is_for_testing,
+    people_in,
     reader_pairs,
 )
 from dyadscope.training.ced.describe import as_markdown
 from dyadscope.training.ced.fit import Trainer, can_teach
-from dyadscope.training.ced.split import apart_from, split
+from dyadscope.training.ced.split import Peopled, apart_from, split
 from processors.ced.arrays import distances
 from processors.ced.baselines import Distance, smooth_l1
 from processors.ced.card import CARD, WEIGHTS, Card, Figures
@@ -36,6 +38,12 @@ from streamer.errors import DyadscopeError
 FEWEST_EXCHANGES = 40
 CHECKPOINTS = ".checkpoints"
 
+P = TypeVar("P", bound=Peopled)
+
+
+class _Unheard(NamedTuple):
+    people: frozenset[str]
+
 
 def train_ced(
     entries: Sequence[Entry], out: Path, settings: Settings, options: Options, progress: Progress
@@ -45,6 +53,7 @@ def train_ced(
         raise DyadscopeError(f"{out} already holds a model. Name another folder, or --overwrite.")
     listener = _listener(settings, options)
     readers = reader_pairs(options.voices)[:BUILT_DIALOGUES] if options.voices else []
+    _check(entries, options)
     private_folder(out / CHECKPOINTS)
     recorded, testing = _hear(entries, listener, progress)
     built = []
@@ -103,12 +112,19 @@ def _listener(settings: Settings, options: Options) -> Listener:
     return Listener(settings, name, layers, options.keep_frames)
 
 
+def _check(entries: Sequence[Entry], options: Options) -> None:
+    """Refuse what the manifest alone shows, before hours of listening."""
+    if missing := [entry.path for entry in entries if not entry.path.is_file()]:
+        raise DyadscopeError(f"There is no file at {missing[0]}.")
+    rows = [_Unheard(people_in(entry)) for entry in entries if not is_for_testing(entry)]
+    if options.patience and len(rows) > 1:
+        _set_aside(rows, options.seed)
+
+
 def _hear(
     entries: Sequence[Entry], listener: Listener, progress: Progress
 ) -> tuple[list[Example], list[Example]]:
     """The recordings to train on, and those marked `test` whose people they do not hold."""
-    if missing := [entry.path for entry in entries if not entry.path.is_file()]:
-        raise DyadscopeError(f"There is no file at {missing[0]}.")
     training: list[Example] = []
     testing: list[Example] = []
     for entry in progress.track(entries, description="Listening"):
@@ -128,7 +144,7 @@ def _hear(
     return training, unheard
 
 
-def _set_aside(examples: list[Example], seed: int) -> tuple[list[Example], list[Example]]:
+def _set_aside(examples: list[P], seed: int) -> tuple[list[P], list[P]]:
     training, validation = split(examples, seed=seed)
     if not validation:
         raise DyadscopeError(

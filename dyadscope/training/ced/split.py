@@ -1,15 +1,22 @@
 """Setting recordings aside, so that nobody is heard on both sides."""
 
 from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 import numpy as np
-
-from dyadscope.training.ced.corpus import Example
 
 SHARE = 0.2
 ATTEMPTS = 50
 STEPS = 100
 """In a larger corpus than this, several recordings' people are set aside at a time."""
+
+
+class Peopled(Protocol):
+    @property
+    def people(self) -> frozenset[str]: ...
+
+
+Example = TypeVar("Example", bound=Peopled)
 
 
 def apart_from(examples: Sequence[Example], others: Sequence[Example]) -> list[Example]:

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import transformers
 from matplotlib.image import imread
@@ -9,11 +10,13 @@ from typer.testing import CliRunner
 
 from dyadscope import demo, wiring
 from dyadscope.cli import app
+from dyadscope.corpus import analyse_entries
 from dyadscope.manifest import Entry, Person
 from dyadscope.settings import Settings, change
 from dyadscope.training.ced import frames, run
 from dyadscope.training.ced.corpus import people_in
 from processors.events import Readings
+from processors.store.corrections import exclude
 from streamer.errors import DyadscopeError
 from streamer.events import Speech, Turn
 from streamer.sources.file import read_clip
@@ -98,7 +101,6 @@ def test_kept_frames_give_the_same_model_without_listening_again(train, tmp_path
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (["a,b,", "A,c,", "a,d,"], [], "--patience 0"),
         (["a,b,"], [], "at least 20 exchanges"),
         (["a,b,"] * 5, [], r"no file at .*4\.wav"),
         (["a,b,"], ["--layer", 9], "has layers 0 to 1"),
@@ -109,6 +111,21 @@ def test_what_cannot_be_trained_gives_one_message(train, tmp_path, rows, options
     with pytest.raises(DyadscopeError, match=message):
         train(rows, *options)
     assert not (tmp_path / "model" / "model.safetensors").exists()
+
+
+def test_one_therapist_throughout_is_refused_before_any_listening(train, monkeypatch):
+    monkeypatch.delattr(frames, "encode_audio")
+    with pytest.raises(DyadscopeError, match="--patience 0"):
+        train(["a,b,", "A,c,", "a,d,"])
+
+
+def test_what_was_excluded_in_the_page_trains_nothing(corpus, tmp_path):
+    settings = change(Settings(), ced={"enabled": False}, affect={"enabled": False})
+    row = Entry(path=corpus / "0.wav", turns=corpus / "0.rttm")
+    (entry,) = analyse_entries([row], tmp_path, settings).entries
+    exclude(entry.folder, 0, 20 * 16_000)
+    turns = frames.encode_entry(entry, settings, {str(corpus / "encoder"): {0}})
+    assert 20 * 16_000 <= np.concatenate([turn.times for turn in turns]).min() < 25 * 16_000
 
 
 def test_a_dyad_or_a_therapist_ties_rows_together_where_people_have_no_ids(tmp_path):
