@@ -16,7 +16,7 @@ from dyadscope.training.affect.rated import (
     usable,
 )
 from dyadscope.validation.findings import Row
-from dyadscope.validation.statistics import clustered_mean, holm, jackknife
+from dyadscope.validation.statistics import clustered_mean, evenly, holm, jackknife
 from processors.affect.estimator import FHMMClassifier
 from streamer.event import Array
 
@@ -120,9 +120,9 @@ def _accuracy(speakers: Sequence[RatedSpeaker], correct: Array) -> Row:
         return np.nanmean(np.divide(sums[::2], sums[1::2]), axis=0)
 
     terms = [term for label in CLASSES for term in (correct & (labels == label), labels == label)]
-    by_couple = jackknife(balanced, terms, [speaker.couple for speaker in speakers])
+    by_couple = jackknife(balanced, terms, [speaker.couple for speaker in speakers], evenly(labels))
     therapists = [speaker.therapist or speaker.couple for speaker in speakers]
-    by_therapist = jackknife(balanced, terms, therapists)
+    by_therapist = jackknife(balanced, terms, therapists, evenly(labels))
     # The wider interval, since either kind of cluster may be the one that matters.
     widest = min(by_couple, by_therapist, key=lambda e: np.inf if e.low is None else e.low)
     low, high = (end and float(np.clip(end, 0, 1)) for end in (widest.low, widest.high))

@@ -32,7 +32,7 @@ def tested(
         "low": by_dyad.low,
         "high": by_dyad.high,
         "p_dyad": by_dyad.p,
-        "therapists": len(set(therapists)) if recurs else None,
+        "therapists": len(set(named)) if recurs else None,
         "p_therapist": estimate(therapists).p if recurs else None,
     }
 

@@ -1,15 +1,23 @@
 """Lee's analyses II and III, on the people rated most positive and most negative."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from dyadscope.manifest import Entry
-from dyadscope.training.affect.rated import rated_speakers, require_ratings, top_fifths
+from dyadscope.training.affect.rated import (
+    is_rated_with,
+    rated_speakers,
+    require_ratings,
+    top_fifths,
+)
 from dyadscope.validation.affect import analysis_three
 from dyadscope.validation.clustered import closer_or_further, corrected, passed, tested, verdict
 from dyadscope.validation.findings import Finding, Plot, Progress, Row, UnsupportedError
 from dyadscope.validation.lee import closer_p_values
-from dyadscope.validation.sessions import PCA, Direction, closeness, scores, sessions_of
+from dyadscope.validation.sessions import PCA, Direction, closeness, scores
 from dyadscope.validation.statistics import clustered_difference
+from processors.entrainment.cues import known_mean
 from streamer.event import Array
 
 FEWEST_IN_CLASS = 3
@@ -18,19 +26,21 @@ FEWEST_IN_CLASS = 3
 def by_affect_class(entries: list[Entry], directions: list[Direction]) -> list[Finding]:
     require_ratings(entries)
     classes = {(entry.folder, person.role): label for entry, person, label in top_fifths(entries)}
-    labels = {
-        d: label
-        for d in directions
-        if (person := d.session.people.get(d.speaker))
-        and (label := classes.get((d.session.folder, person.role)))
-    }
-    positive = np.array([label == "positive" for label in labels.values()], dtype=bool)
+    replies = defaultdict(list)
+    for d in directions:
+        person, partner = d.session.people.get(d.speaker), d.session.people.get(d.partner)
+        if person and is_rated_with(d.session.entry, person, partner):
+            replies[d.session.folder, person.role].append(d)
+    people = [who for who in replies if who in classes]
+    positive = np.array([classes[who] == "positive" for who in people], dtype=bool)
     if min(positive.sum(), (~positive).sum()) < FEWEST_IN_CLASS:
         raise UnsupportedError(
             f"Each class needs {FEWEST_IN_CLASS} people with a settled role, and the top fifths "
             f"hold {positive.sum()} positive and {(~positive).sum()} negative."
         )
-    rows = corrected([_compare(list(labels), positive, measure) for measure in PCA])
+    rows = corrected(
+        [_compare([replies[who] for who in people], positive, measure) for measure in PCA]
+    )
     title = "How much closer the positive class is than the negative, in standard deviations"
     points = passed(
         rows, lambda r: f"{r['measure']}: {closer_or_further(r['closer_by'])} in the positive class"
@@ -54,8 +64,9 @@ def affect_recognition(entries: list[Entry], *, seed: int, progress: Progress) -
     ]
 
 
-def _compare(directions: list[Direction], positive: Array, measure: str) -> Row:
-    values = scores(directions, measure, "value")
+def _compare(people: list[list[Direction]], positive: Array, measure: str) -> Row:
+    """Someone who replies to two partners is still one person."""
+    values = np.concatenate([known_mean(scores(own, measure, "value")[:, None]) for own in people])
     known = np.isfinite(values)
     first, second = values[known & positive], values[known & ~positive]
     row = dict.fromkeys(("positive_mean", "negative_mean", "p_t", "p_mann_whitney"))
@@ -64,6 +75,6 @@ def _compare(directions: list[Direction], positive: Array, measure: str) -> Row:
         figures = (first.mean(), second.mean(), *closer_p_values(measure, first, second))
         row = dict(zip(row, map(float, figures), strict=True))
         standard = closeness(measure) * values / np.nanstd(values, ddof=1)
-    sessions = sessions_of(directions)
+    sessions = [own[0].session for own in people]
     difference = tested("closer_by", clustered_difference, sessions, standard, positive)
     return {"measure": measure} | row | difference

@@ -23,12 +23,16 @@ class Estimate(NamedTuple):
 
 
 def jackknife(
-    statistic: Callable[..., Array], terms: Sequence[Array], clusters: Sequence[str]
+    statistic: Callable[..., Array], terms: Sequence[Array], clusters: Sequence[str], sway: Array
 ) -> Estimate:
-    """Leave out one cluster at a time, and refer the result to t on one less than their number.
+    """Leave out one cluster at a time, and refer the result to t.
 
     Each of `terms` has a number for every observation. `statistic` takes their sums, so that
     leaving out a cluster is one subtraction, and gives NaN or infinity where it is undefined.
+
+    `sway` is each observation's weight in the statistic. If a few clusters hold most of it, as a
+    small group does, the error is known no better than from those few. The degrees of freedom are
+    therefore one less than the effective number of clusters.
     """
     names, places = np.unique(clusters, return_inverse=True)
     count = len(names)
@@ -43,28 +47,39 @@ def jackknife(
         error = np.sqrt((count - 1) * np.var(statistic(*(totals - sums))))
     if not error > 1e-12:
         return Estimate(value)
-    reach = float(stats.t.isf(ALPHA / 2, count - 1) * error)
-    p = float(2 * stats.t.sf(abs(value) / error, count - 1))
+    shares = np.bincount(places, np.square(sway))
+    freedom = max(shares.sum() ** 2 / np.square(shares).sum() - 1, 1)
+    reach = float(stats.t.isf(ALPHA / 2, freedom) * error)
+    p = float(2 * stats.t.sf(abs(value) / error, freedom))
     return Estimate(value, value - reach, value + reach, p)
 
 
 def clustered_mean(values: Array, clusters: Sequence[str]) -> Estimate:
-    return jackknife(np.divide, (values, np.ones(len(values))), clusters)
+    ones = np.ones(len(values))
+    return jackknife(np.divide, (values, ones), clusters, ones)
 
 
 def clustered_difference(values: Array, chosen: Array, clusters: Sequence[str]) -> Estimate:
     """The mean of the values that the mask `chosen` picks, less the mean of the rest."""
     terms = values * chosen, chosen, values * ~chosen, ~chosen
-    return jackknife(lambda picked, n, rest, m: picked / n - rest / m, terms, clusters)
+    return jackknife(
+        lambda picked, n, rest, m: picked / n - rest / m, terms, clusters, evenly(chosen)
+    )
 
 
 def clustered_correlation(x: Array, y: Array, clusters: Sequence[str]) -> Estimate:
-    """Pearson's r, tested on Fisher's scale."""
+    """Pearson's r, tested on Fisher's scale. A rating, which may be skewed, goes in `y`."""
     if len(x) < FEWEST_POINTS or any(np.allclose(v, v[0], rtol=1e-12) for v in (x, y)):
         return Estimate(None)
     x, y = stats.zscore(x), stats.zscore(y)
     terms = np.ones(len(x)), x, y, x * x, y * y, x * y
-    return rescaled(jackknife(_fisher_of_sums, terms, clusters), np.tanh)
+    return rescaled(jackknife(_fisher_of_sums, terms, clusters, y), np.tanh)
+
+
+def evenly(groups: Array) -> Array:
+    """Each observation's weight where every group counts alike."""
+    _, places, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / sizes[places]
 
 
 def fisher(r: Array | float) -> Array:

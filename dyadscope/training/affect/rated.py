@@ -77,6 +77,13 @@ def top_fifths(entries: Sequence[Entry]) -> list[tuple[Entry, Person, str]]:
     return chosen
 
 
+def is_rated_with(entry: Entry, person: Person, partner: Person | None) -> bool:
+    """Whether replies to `partner` count. Beside a couple, those to the therapist do not."""
+    others = [other for other in entry.people if other is not person]
+    clients = [other for other in others if not entry.is_therapist(other)]
+    return partner in clients if 0 < len(clients) < len(others) else True
+
+
 def rated_speakers(entries: Sequence[Entry]) -> list[RatedSpeaker]:
     """The top fifths of analysed sessions, less those whose voice is in doubt."""
     chosen = top_fifths(entries)
@@ -93,7 +100,13 @@ def rated_speakers(entries: Sequence[Entry]) -> list[RatedSpeaker]:
         with SessionStore(entry.folder) as store:
             if person.speaker not in (names := speaker_names(store)):
                 continue
-            series = _series(store.events(Readings), names.index(person.speaker))
+            speaker, people = names.index(person.speaker), {p.speaker: p for p in entry.people}
+            partners = [
+                voice
+                for voice, name in enumerate(names)
+                if is_rated_with(entry, person, people.get(name))
+            ]
+            series = _series(store.events(Readings), speaker, partners)
             (started,) = store.events(SessionStarted)
         speakers.append(
             RatedSpeaker(
@@ -147,10 +160,10 @@ def _dyad(entry: Entry) -> str:
     return entry.dyad or str(entry.folder)
 
 
-def _series(events: Sequence[Readings], speaker: int) -> dict[str, Array]:
+def _series(events: Sequence[Readings], speaker: int, partners: list[int]) -> dict[str, Array]:
     turns: dict[int, dict[str, float | None]] = defaultdict(dict)
     for event in events:
-        if event.speaker == speaker:
+        if event.speaker == speaker and event.partner in (None, *partners):
             turns[event.turn] |= {reading.measure: reading.value for reading in event.readings}
     return {
         measure: np.array([turns[turn].get(measure) for turn in sorted(turns)], dtype=float)

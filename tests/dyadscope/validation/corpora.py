@@ -17,15 +17,16 @@ ROLES = ("therapist", "client")
 FOLLOWING, LEADING = "client after therapist", "therapist after client"
 
 
-def write_session(folder, seed, strength, *, exchanges=80, one_room=True, **measuring):
-    """The client follows the therapist with this strength."""
+def write_session(folder, seed, strength, *, exchanges=80, one_room=True, roles=ROLES, **measuring):
+    """The client follows the therapist with this strength. Of three, two follow the last."""
     settings = change(
-        load_settings(speakers=ROLES),
+        load_settings(speakers=roles),
         ced={"enabled": False},
         affect={"enabled": False},
         entrainment=measuring,
     )
-    words = build_words(seed, scenario="follows", strength=strength, exchanges=exchanges)
+    scenario = "follows" if len(roles) == 2 else "third"
+    words = build_words(seed, scenario=scenario, strength=strength, exchanges=exchanges)
     if not one_room:
         words = with_a_stranger(words, build_words(10_000 + seed, exchanges=3 * exchanges))
     turns = [event.turn for event in words]

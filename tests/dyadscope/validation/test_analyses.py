@@ -11,8 +11,11 @@ from playwright.sync_api import sync_playwright
 from scipy import stats
 
 from dyadscope.commands.validate import validate
+from dyadscope.manifest import read_manifest
+from dyadscope.training.affect.rated import rated_speakers
 from dyadscope.validation import ratings
 from dyadscope.validation.lee import closer_p_values
+from dyadscope.validation.sessions import load_session
 from processors.store.corrections import exclude
 from streamer.errors import DyadscopeError
 from tests.dyadscope.validation.corpora import (
@@ -116,6 +119,32 @@ def test_the_positive_class_is_the_closer_one(coupled):
     assert row["p_t"] < 0.05
 
 
+@pytest.mark.parametrize(("third", "partners"), [("therapist", 1), ("child", 2)])
+def test_a_rated_person_counts_once_and_not_with_the_therapist(tmp_path, third, partners):
+    roles = ("wife", "husband", third)
+    for seed in range(3):
+        write_session(tmp_path / str(seed), seed, 0.5, exchanges=120, roles=roles)
+    for number in range(3, 15):
+        shutil.copytree(tmp_path / str(number % 3), tmp_path / str(number))
+    voices = {f"{role}_speaker": role for role in roles}
+    rows = [
+        {"path": "a", "folder": n, "wife_positive": n, "wife_negative": -n} | voices
+        for n in range(15)
+    ]
+    entries = read_manifest(write_manifest(tmp_path / "manifest.csv", rows))
+    directions = [load_session(entry)[1] for entry in entries]
+    assert [d.label for d in directions[0][:2]] == ["wife after husband", f"wife after {third}"]
+    measure = "dsim_local_toward"
+    hers = [[d.series[measure, "value"] for d in own[:partners]] for own in directions[-3:]]
+
+    (found,) = ratings.by_affect_class(entries, [d for own in directions for d in own])
+    (row,) = (row for row in found.rows if row["measure"] == measure)
+    assert row["n"] == 6
+    assert row["positive_mean"] == pytest.approx(np.mean([np.nanmean(s) for h in hers for s in h]))
+    observed = rated_speakers(entries)[-1].sequence([measure])
+    assert len(observed) == np.isfinite(np.concatenate(hers[-1])).sum() > 0
+
+
 def test_affect_recognition_reaches_the_report(tmp_path, monkeypatch):
     smallest = partial(ratings.analysis_three, states=[2], components=[1])
     monkeypatch.setattr(ratings, "analysis_three", smallest)
@@ -183,7 +212,9 @@ def test_a_seed_repeats_and_a_skipped_analysis_leaves_no_old_table(tmp_path):
         for seed in (0, 0, 1)
     )
     assert first == again != other
+    (own := tmp_path / "validation" / "artificial-for-the-paper.csv").write_text("mine")
     assert not (validated(manifest, skip=SLOW) / "artificial.csv").exists()
+    assert own.read_text() == "mine"
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

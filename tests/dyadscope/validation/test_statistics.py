@@ -26,7 +26,9 @@ def test_a_correlation_is_tested_by_leaving_out_each_cluster_in_turn():
     y = x + rng.normal(size=30)
     without = [np.arctanh(np.corrcoef(x[clusters != c], y[clusters != c])[0, 1]) for c in range(7)]
     r = np.corrcoef(x, y)[0, 1]
-    p = 2 * stats.t.sf(np.arctanh(r) / np.sqrt(6 * np.var(without)), 6)
+    shares = [np.sum((y[clusters == c] - y.mean()) ** 2) / (30 * y.var()) for c in range(7)]
+    freedom = 1 / np.sum(np.square(shares)) - 1
+    p = 2 * stats.t.sf(np.arctanh(r) / np.sqrt(6 * np.var(without)), freedom)
     estimate = clustered_correlation(x, y, clusters)
     assert (estimate.value, estimate.p) == pytest.approx((r, p))
 
@@ -47,6 +49,29 @@ def test_repeated_dyads_fool_the_plain_tests_and_not_the_clustered_ones():
     plain, *clustered = np.mean(np.array(p_values) < 0.05, axis=0)
     assert plain > 0.25
     assert max(clustered) < 0.08
+
+
+RANKS = np.arange(20)
+UNEVEN = {
+    "17 against 3": lambda x: clustered_difference(x, RANKS < 3, RANKS),
+    "18 against 2": lambda x: clustered_difference(x, RANKS < 2, RANKS),
+    "two therapists with most dyads": lambda x: clustered_mean(
+        x + 2 * x[np.where(RANKS < 16, RANKS // 8, RANKS)], np.where(RANKS < 16, RANKS // 8, RANKS)
+    ),
+}
+
+
+@pytest.mark.parametrize("estimate", UNEVEN.values(), ids=UNEVEN)
+def test_uneven_groups_raise_no_false_alarms_at_the_levels_that_holm_asks_for(estimate):
+    noise = np.random.default_rng(3).normal(size=(600, 20))
+    assert np.mean([estimate(x).p < 0.005 for x in noise]) <= 0.01
+
+
+def test_equal_groups_keep_every_degree_of_freedom():
+    x = np.random.default_rng(4).normal(size=20)
+    estimate = clustered_difference(x, RANKS < 10, RANKS)
+    t = stats.t.isf(estimate.p / 2, 19)
+    assert estimate.high - estimate.value == pytest.approx(2.093 * abs(estimate.value) / t, 1e-3)
 
 
 def test_too_few_clusters_or_no_variation_give_no_test():
