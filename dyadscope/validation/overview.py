@@ -34,6 +34,7 @@ def overview(
             "roles": "not settled" if session in unsettled or not session.people else "settled",
             "exchanges": exchanges[session],
             "word_unit": session.word_unit,
+            "ced_outdated": session.ced_outdated,
         }
         for session in sessions
     ]
@@ -46,6 +47,11 @@ def overview(
     ]
     if unsettled:
         said.append(f"Sessions whose roles are not settled: {len(unsettled)}.")
+    if outdated := sum(session.ced_outdated for session in sessions):
+        said.append(
+            f"Sessions whose CED is left out, because a correction outdated it: {outdated}. "
+            "Give such a session's turns.rttm as its `turns` in the manifest to compute it again."
+        )
     if failures:
         said.append(f"Recordings that could not be analysed: {len(failures)}.")
     if any(session.entry.dyad is None for session in sessions):

@@ -15,16 +15,23 @@ from processors.store.folders import private_file
 from processors.store.writers import Table, write_csv
 
 FILENAME = "validation.html"
+FURTHER_TABLES = (
+    *("corpus-left-out", "recognition-mcnemar", "recognition-predictions"),
+    *("shuffled-baselines", "shuffled-left-out", "shuffled-sessions"),
+)
+"""Beside the one that is named after each section."""
 MOST_ROWS_SHOWN = 400
 MOST_POINTS = 8
 
 
 def write_report(sections: list[Section], out: Path, *, title: str, provenance: str) -> Path:
+    # A table from an earlier run must not pass for one of this run's. Other files are the user's.
+    tables = {*(section.name for section in sections), *FURTHER_TABLES}
+    for name in tables:
+        (out / f"{name}.csv").unlink(missing_ok=True)
     for section in sections:
-        # A table from an earlier run must not pass for one of this run's.
-        for stale in (out / f"{section.name}.csv", *out.glob(f"{section.name}-*.csv")):
-            stale.unlink(missing_ok=True)
         for finding in section.findings:
+            assert finding.name in tables
             columns = dict.fromkeys(finding.rows[0], "")
             rows = [tuple(row[column] for column in columns) for row in finding.rows]
             write_csv(out / f"{finding.name}.csv", Table(columns, rows))

@@ -46,6 +46,8 @@ class Session:
     id: str
     revision: int
     causal: bool
+    ced_outdated: bool
+    """A correction left CED values that only the audio could give again. They are not used."""
     word_unit: str | None
     people: dict[int, Person]
     """By speaker id. A voice that could not be matched to a person is absent."""
@@ -122,6 +124,7 @@ def load_session(entry: Entry) -> tuple[Session, list[Direction]]:
         id=started.id,
         revision=revision,
         causal=started.causal,
+        ced_outdated=any(r.stale for event in readings for r in event.readings),
         word_unit=words[-1].unit if words else None,
         people=people,
         cues={event.turn.id: cues.turn_cues(event.words) for event in words},

@@ -3,6 +3,8 @@
 import shutil
 
 from dyadscope import demo
+from processors.store.corrections import exclude
+from streamer.event import to_samples
 from tests.dyadscope.validation.corpora import table, write_manifest
 from tests.running import run, run_here
 
@@ -25,9 +27,12 @@ def test_recordings_are_analysed_once_and_real_turns_are_told_from_shuffled(tmp_
     assert run_here("validate", out).stdout == first.stdout
     assert table(out / "validation", "shuffled") == rows
 
+    assert table(out / "validation", "corpus")[0]["ced_outdated"] == "False"
+    exclude(out / "demo", to_samples(start + 20), to_samples(start + 25))
     run_here("validate", out, "--seed", 1)
     page = (out / "validation" / "validation.html").read_text("utf-8")
     assert "Not run. No recording could be used. There is no file at" in page
+    assert "CED is left out, because a correction outdated it: 1." in page
 
 
 def test_a_manifest_of_missing_recordings_gives_one_message(tmp_path):
