@@ -1,7 +1,7 @@
 """The pipeline: which stages run, in what order, and which of them share a process."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from importlib.metadata import version
 from itertools import chain
@@ -16,10 +16,11 @@ from processors.events import Names, SessionStarted
 from streamer import hearing
 from streamer.errors import DyadscopeError
 from streamer.event import Event
-from streamer.events import Speech
+from streamer.events import Audio, Speech
 from streamer.models import verify
 from streamer.settings import MAX_VOICES
 from streamer.stage import Stage
+from streamer.twins import twin_channels
 
 
 class Given(NamedTuple):
@@ -74,6 +75,17 @@ def check_channels(settings: Settings, channels: int, source: str) -> None:
             f"{source} has {channels} channel{'s' * (channels != 1)}, and these settings need "
             f"{expected or 'two or three'}. Leave out --channels to tell the voices apart by ear."
         )
+
+
+def check_channels_differ(settings: Settings, audio: Iterable[Audio], source: str) -> None:
+    """Refuse a recording in which two speakers' channels are one signal."""
+    if settings.hearing.mono or not (twins := twin_channels(audio)):
+        return
+    option = "call_voices" if settings.hearing.call_voices else "--channels"
+    raise DyadscopeError(
+        f"Channels {twins[0] + 1} and {twins[1] + 1} of {source} carry the same sound, so they "
+        f"cannot tell the speakers apart. Leave out {option} to tell the voices apart by ear."
+    )
 
 
 def describe_session(

@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+import numpy as np
+
 from streamer.event import Array, Event
 
 FRAME = 160
@@ -19,6 +21,24 @@ class Audio(Event, frozen=True, kw_only=True):
 
     samples: Array
     missing: str | None = None
+    clipped: Array | None = None
+    """How much of each sample was at full scale in the source, before any mixing or resampling:
+    shape (n,), or None for none of it. Its mean is the share of the source's samples."""
+
+    @property
+    def clipping(self) -> Array:
+        """`clipped`, with zeros for None."""
+        return np.zeros(self.samples.shape[1], np.float32) if self.clipped is None else self.clipped
+
+    def part(self, start: int | None = None, stop: int | None = None) -> "Audio":
+        """A slice of the samples, at its own time."""
+        length = self.samples.shape[1]
+        return Audio(
+            time=self.time - length + slice(start, stop).indices(length)[1],
+            samples=self.samples[:, start:stop],
+            missing=self.missing,
+            clipped=None if self.clipped is None else self.clipped[start:stop],
+        )
 
 
 class Labels(Event, frozen=True, kw_only=True):
@@ -56,12 +76,18 @@ class Level(Event, frozen=True, kw_only=True):
 
 
 class Health(Event, frozen=True, kw_only=True):
-    """A fault in the signal began (`active`) or ended at `time`."""
+    """A fault in the signal began (`active`) or ended, as was found at `time`."""
 
     condition: str
     active: bool
     detail: str
     """One plain sentence for the page."""
+    since: int | None = None
+    """When it began or ended, if that was before `time`."""
+
+    @property
+    def at(self) -> int:
+        return self.time if self.since is None else self.since
 
 
 class Stretch(Event, frozen=True, kw_only=True):

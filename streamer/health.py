@@ -7,18 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from streamer.event import SAMPLE_RATE, Array, Event
-from streamer.events import FRAME, Audio, Health, Level
+from streamer.events import FRAME, Health
 from streamer.tape import Tape
 
 BLOCK = SAMPLE_RATE // 4
 SILENT_DECIBELS = -100.0
 DEAD_BELOW = 10 ** (-90 / 20)
 """No working microphone is this quiet, even in a quiet room."""
-DEAD_AFTER = 5 * SAMPLE_RATE
-NEVER_HEARD_AFTER = 30 * SAMPLE_RATE
 CLIPPED_ABOVE = 0.985
-CLIPPED_SHARE = 0.002
-CLIPPING_LINGERS = 2 * SAMPLE_RATE
 SNR_FLOOR = 5.0
 """Lee et al. left out sessions with a lower signal-to-noise ratio, in dB."""
 QUIET_BELOW = -55.0
@@ -32,6 +28,10 @@ DETAILS = {
     "dropped": "Some audio was lost on its way here; the computer may be too busy.",
     "unplugged": "The input has gone. Plug it in again and the session will go on.",
     "dead": "An input is delivering no sound. Check that it is not muted or blocked.",
+    "silent-call": "No sound is coming from the call. If the other side has spoken, check that the "
+    "call is not muted and that its own tab is the one shared, with its audio.",
+    "duplicate": "Two channels carry the same sound, so they cannot tell the speakers apart. Give "
+    "each its own input (stereo, not mono), or start again as one microphone in a room.",
     "clipping": "The sound is clipping. Turn the input down or move the microphone back.",
     "quiet": "The voices are very faint. Turn the input up or move the microphone closer.",
     "noisy": f"The voices are less than {SNR_FLOOR:.0f} dB above the background noise.",
@@ -79,7 +79,8 @@ class Conditions:
             self._spells.append(self._open[condition])
         else:
             self._open.pop(condition).end = at
-        return [Health(time=time, condition=condition, active=active, detail=DETAILS[condition])]
+        detail, since = DETAILS[condition], at if at < time else None
+        return [Health(time=time, condition=condition, active=active, detail=detail, since=since)]
 
     def during(self, start: int, end: int, *, known_at: int) -> tuple[str, ...]:
         touching = {
@@ -91,49 +92,23 @@ class Conditions:
         return tuple(sorted(touching))
 
 
-class InputMonitor:
-    """The level meter, and the faults that show in the samples alone."""
+class Blocks:
+    """Chunks of any length in, whole blocks out."""
 
-    def __init__(self, conditions: Conditions, *, call: bool) -> None:
-        self._conditions = conditions
-        self._call = call
-        self._audio = Tape()
-        self._last_alive: Array | int = 0
-        self._last_clipped = -CLIPPING_LINGERS
-        self._last_missing = 0
+    def __init__(self) -> None:
+        self._tape = Tape()
 
-    def handle(self, audio: Audio) -> list[Event]:
-        events: list[Event] = []
-        start = self._audio.end
-        if audio.time == start:
-            return events
-        for cause in ("dropped", "unplugged"):
-            events += self._conditions.update(cause, audio.missing == cause, at=start, time=start)
-        if audio.missing:
-            self._last_missing = audio.time
-        self._audio.append(audio.samples)
-        while (end := self._audio.start + BLOCK) <= self._audio.end:
-            events += self._judge(self._audio.read(end - BLOCK, end), end)
-            self._audio.forget(end)
-        return events
+    @property
+    def end(self) -> int:
+        return self._tape.end
 
-    def _judge(self, block: Array, end: int) -> list[Event]:
-        start = end - BLOCK
-        alive = (np.ptp(block, axis=1) > DEAD_BELOW) | (self._last_missing > start)
-        self._last_alive = last_alive = np.where(alive, end, self._last_alive)
-        # A telephone or call line is truly silent while its speaker listens, which is no fault.
-        microphones = last_alive[:1] if self._call else last_alive
-        never_heard = microphones.min() == 0 and end >= NEVER_HEARD_AFTER
-        if (np.abs(block) > CLIPPED_ABOVE).mean(axis=1).max() > CLIPPED_SHARE:
-            self._last_clipped = end
-        faults = {
-            "dead": bool(end - microphones.max() >= DEAD_AFTER or never_heard),
-            "clipping": end - self._last_clipped < CLIPPING_LINGERS,
-        }
-        events: list[Event] = [Level(time=end, decibels=tuple(decibels(block.var(1)).tolist()))]
-        for condition, active in faults.items():
-            events += self._conditions.update(condition, active, at=start, time=end)
-        return events
+    def add(self, values: Array) -> list[tuple[int, Array]]:
+        """Each block that `values` complete, after the sample at which it starts."""
+        self._tape.append(values)
+        starts = range(self._tape.start, self.end - BLOCK + 1, BLOCK)
+        blocks = [(start, self._tape.read(start, start + BLOCK)) for start in starts]
+        self._tape.forget(self._tape.start + BLOCK * len(blocks))
+        return blocks
 
 
 class VoiceMonitor:

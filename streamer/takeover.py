@@ -63,7 +63,7 @@ class Takeover(Stage):
 
     def _take_over(self, audio: list[Audio]) -> list[Event]:
         unlabelled = [
-            replace(chunk, samples=chunk.samples[:, self._heard_until - chunk.time :])
+            chunk.part(self._heard_until - chunk.time)
             for chunk in audio
             if chunk.time > self._heard_until
         ]
@@ -74,7 +74,7 @@ class Takeover(Stage):
                 self._chain = Chain(self._build(self._clips()))
         self._origin, self._pieces, self._audio = start, [], []
         events: list[Event] = [
-            replace(fault, time=max(start, fault.time), active=False)
+            replace(fault, time=max(start, fault.time), active=False, since=None)
             for fault in self._faults.values()
             if fault.active
         ]
@@ -121,7 +121,8 @@ class Takeover(Stage):
 
 def shifted(event: Event, *, samples: int, turns: int) -> Event:
     """`event` as it would be after so many more samples and turns of a session."""
-    shifts = dict.fromkeys(("time", "start", "end"), samples) | dict.fromkeys(("id", "turn"), turns)
+    shifts = dict.fromkeys(("time", "start", "end", "since"), samples)
+    shifts |= dict.fromkeys(("id", "turn"), turns)
     values = {name: getattr(event, name, None) for name in shifts}
     return replace(event, **{n: v + shifts[n] for n, v in values.items() if v is not None})
 

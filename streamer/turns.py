@@ -9,7 +9,8 @@ from streamer.errors import DyadscopeError
 from streamer.event import Array, Event
 from streamer.events import FRAME, Audio, Labels, Turn
 from streamer.floor import Floor
-from streamer.health import Conditions, InputMonitor, VoiceMonitor, frame_power
+from streamer.health import Conditions, VoiceMonitor, frame_power
+from streamer.input_monitor import InputMonitor
 from streamer.settings import HearingSettings
 from streamer.stage import Stage
 from streamer.tape import Tape

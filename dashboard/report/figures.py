@@ -116,9 +116,9 @@ def _doubtful_spans(store: SessionStore, length: int) -> list[tuple[int, int]]:
     began: dict[str, int] = {}
     for event in store.events(Health):
         if event.active:
-            began.setdefault(event.condition, event.time)
+            began.setdefault(event.condition, event.at)
         elif event.condition in began:
-            spans.append((began.pop(event.condition), event.time))
+            spans.append((began.pop(event.condition), event.at))
     return spans + [(start, length) for start in began.values()]
 
 

@@ -119,7 +119,7 @@ type StoredEvent = { time: number } & (
   | { kind: "SessionEnded"; reason: string }
   | { kind: "Notice"; text: string }
   | { kind: "Names"; names: string[] }
-  | { kind: "Health"; condition: string; active: boolean; detail: string }
+  | { kind: "Health"; condition: string; active: boolean; detail: string; since?: number | null }
   | { kind: "Revision"; corrections: Correction[] }
 );
 

@@ -56,6 +56,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         return self.analyse(open_inputs(self.entry, self.settings))
 
     def analyse(self, inputs: Inputs, extra: Sequence[Stage] = ()) -> Path:
+        wiring.check_channels_differ(inputs.settings, inputs.audio, str(self.entry.path))
         with _draft(self.folder) as (draft, folder):
             with SessionStore.create(draft) as store, threadpool_limits(1):
                 events = self._events(inputs, extra)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from streamer.event import SAMPLE_RATE, Array, to_samples
+from streamer.event import SAMPLE_RATE, to_samples
 from streamer.events import Audio
 from streamer.tape import Tape
 
@@ -55,31 +55,33 @@ class Sound:
 
     def __iter__(self) -> Iterator[Audio]:
         last = np.inf if self._end is None else to_samples(self._end)
-        for number, samples in enumerate(_side_by_side(self.tracks)):
+        for number, chunk in enumerate(_side_by_side(self.tracks)):
             start = number * CHUNK
             if start >= last:
                 return
-            end = int(min(start + samples.shape[1], last))
+            end = int(min(chunk.time, last))
             edges = {time for span in self._withheld for time in span if start < time < end}
             for a, b in itertools.pairwise(sorted({start, end, *edges})):
-                piece = samples[:, a - start : b - start]
+                piece = chunk.part(a - start, b - start)
                 if any(low <= a < high for low, high in self._withheld):
-                    yield Audio(time=b, samples=np.zeros_like(piece), missing="paused")
+                    yield Audio(time=b, samples=np.zeros_like(piece.samples), missing="paused")
                 else:
-                    yield Audio(time=b, samples=piece)
+                    yield piece
 
 
-def _side_by_side(tracks: Sequence[Iterable[Audio]]) -> Iterator[Array]:
+def _side_by_side(tracks: Sequence[Iterable[Audio]]) -> Iterator[Audio]:
     """Chunks of `CHUNK` samples but the last. A track that ends early goes on as silence."""
     decoders = [(iter(track), Tape()) for track in tracks]
     for start in itertools.count(0, CHUNK):
         parts = []
         for decoder, tape in decoders:
             while tape.end < start + CHUNK and (audio := next(decoder, None)):
-                tape.append(audio.samples)
+                tape.append(np.vstack([audio.samples, audio.clipping]))
             parts.append(tape.read(start, start + CHUNK))
             tape.forget(start + CHUNK)
         length = max(part.shape[1] for part in parts)
         if not length:
             return
-        yield np.concatenate([np.pad(p, ((0, 0), (0, length - p.shape[1]))) for p in parts])
+        parts = [np.pad(part, ((0, 0), (0, length - part.shape[1]))) for part in parts]
+        samples, clipped = np.vstack([p[:-1] for p in parts]), np.max([p[-1] for p in parts], 0)
+        yield Audio(time=start + length, samples=samples, clipped=clipped)

@@ -9,16 +9,20 @@ class BrowserInput(LiveInput):
     patience = 10.0
     """As much as the page sends again when it reconnects."""
 
-    def __init__(self, *, channels: int | None) -> None:
-        """Without `channels`, whatever arrives is mixed down."""
-        super().__init__(mono=channels is None)
-        self._channels = channels
+    def __init__(self, *, channels: int | None, call: bool = False) -> None:
+        """Without `channels`, whatever arrives is mixed down.
+
+        A `call` comes last, after the microphone's one or two channels.
+        """
+        super().__init__(mono=channels is None, call=call)
+        self._channels, self._call = channels, call
         self._stream: int | None = None
         self._heard = 0
 
     def receive(self, samples: Array, rate: int, *, stream: int, offset: int, now: float) -> None:
         """Take the frames from `offset` of one unbroken capture, unless they were heard before."""
-        if self._channels not in (None, len(samples)):
+        channels = min(len(samples), 2) if self._call else len(samples)
+        if self._channels not in (None, channels):
             if self._stream is not None:
                 return  # the session goes on, with its input marked as unplugged
             raise DyadscopeError(

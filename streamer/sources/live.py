@@ -29,10 +29,10 @@ class LiveInput:
     patience = 3.0
     """Seconds for which sound may be late. After that the input counts as unplugged."""
 
-    def __init__(self, *, mono: bool) -> None:
+    def __init__(self, *, mono: bool, call: bool = False) -> None:
         self.paused = False
         self.ended = False
-        self._converter = Converter(mono=mono)
+        self._converter = Converter(mono=mono, call=call)
         self._arrivals: deque[_Arrival] = deque()
         self._accounted_until: float | None = None
         self._filled = 0.0

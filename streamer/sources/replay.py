@@ -50,10 +50,7 @@ class Replay:
             if audio is None:
                 self.ended = True
                 break
-            left_over = max(audio.samples.shape[1] - count, 0)
-            self._held = (
-                Audio(time=audio.time, samples=audio.samples[:, count:]) if left_over else None
-            )
-            taken.append(Audio(time=audio.time - left_over, samples=audio.samples[:, :count]))
+            self._held = audio.part(count) if audio.samples.shape[1] > count else None
+            taken.append(audio.part(0, count))
             count -= audio.samples.shape[1]
         return taken

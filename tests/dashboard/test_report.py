@@ -61,6 +61,17 @@ def test_it_marks_calls_and_faults_and_omits_affect_that_was_not_estimated(tmp_p
     assert any(found.get("fill") == "url(#doubt)" for _, found in report.tags)
 
 
+def test_a_fault_that_was_found_late_is_shown_from_its_start(tmp_path, demo_rows):
+    def shown(name, **times):
+        fault = Health(condition="quiet", active=True, detail="It is faint.", **times)
+        (tmp_path / name).mkdir()
+        report = Report(store_session(tmp_path / name, [*demo_rows, fault]))
+        assert "At 0:07: It is faint." in report.text
+        return [found for _, found in report.tags if found.get("fill") == "url(#doubt)"]
+
+    assert shown("late", time=16_000 * 60, since=16_000 * 7) == shown("soon", time=16_000 * 7) != []
+
+
 @pytest.mark.parametrize("kept", [1, 12])
 def test_a_session_that_hardly_began_still_has_one(tmp_path, demo_rows, kept):
     text = Report(store_session(tmp_path, demo_rows[:kept])).text

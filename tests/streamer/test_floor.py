@@ -156,7 +156,8 @@ def test_lost_audio_is_reported_and_yields_no_speech(cause, turns):
         ({"call_voices": 1}, np.s_[0, to_samples(20) :], True),
         ({"call_voices": 1}, np.s_[1], False),
         ({"channels": True}, np.s_[1], True),
-        ({"channels": True}, np.s_[1, to_samples(20) :], False),
+        ({"channels": True}, np.s_[1, to_samples(20) :], True),
+        ({"call_voices": 1}, np.s_[1, to_samples(20) :], False),
     ],
 )
 def test_a_dead_microphone_is_a_fault_but_a_listeners_silent_line_is_not(options, silent, dead):
