@@ -68,7 +68,7 @@ def live(
     settings = _settings(
         config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
     )
-    _run(settings, request, out, browser, exit, port=port)
+    _run(_settings(config), (request, settings), out, browser, exit, port=port)
 
 
 def replay(
@@ -95,7 +95,7 @@ def replay(
     settings = _settings(
         config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
     )
-    _run(settings, request, out, browser, exit, port=port)
+    _run(_settings(config), (request, settings), out, browser, exit, port=port)
 
 
 def demo(
@@ -109,7 +109,8 @@ def demo(
     from dyadscope.demo import NAMES, RECORDING
 
     request = {"source": "file", "path": str(RECORDING), "speed": _speed(speed), "names": NAMES}
-    _run(_settings(), request | {"title": "demo"}, out, browser, exit, port=port)
+    settings = _settings()
+    _run(settings, (request | {"title": "demo"}, settings), out, browser, exit, port=port)
 
 
 def serve(
@@ -155,7 +156,7 @@ def _settings(config: str | None = None, **options: Any) -> "Settings":
 
 def _run(
     settings: "Settings",
-    request: dict[str, Any] | None,
+    first: tuple[dict[str, Any], "Settings"] | None,
     out: Path | None,
     browser: bool,
     exit_at_end: bool,
@@ -171,7 +172,7 @@ def _run(
         sessions=str(sessions_folder(out)),
         **address,
     )
-    start = Start(**request) if request else None
+    start = (Start(**first[0]), first[1]) if first else None
     terminal.run(settings, serving, start, browser=browser, exit_at_end=exit_at_end)
 
 

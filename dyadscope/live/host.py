@@ -46,11 +46,13 @@ class Host:
         self._stepped = self._pulsed = time.time()
         self._swept = 0.0
 
-    def start(self, request: control.Start) -> None:
+    def start(self, request: control.Start, settings: Settings | None = None) -> None:
+        """`settings` replace the host's own for this one session."""
         if self.session:
             raise DyadscopeError("A session is already running. Stop it first.")
         self._set_meter(None)
-        self.session = Session(self._hub, plan(request, self._settings), self._sessions, self._show)
+        planned = plan(request, settings or self._settings)
+        self.session = Session(self._hub, planned, self._sessions, self._show)
         self._stepped = time.time()
         self._announce()
 

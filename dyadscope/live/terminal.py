@@ -21,12 +21,20 @@ ENDING_SIGNALS = [
 
 
 def run(
-    settings: Settings, serving: Serving, request: Start | None, *, browser: bool, exit_at_end: bool
+    settings: Settings,
+    serving: Serving,
+    first: tuple[Start, Settings] | None,
+    *,
+    browser: bool,
+    exit_at_end: bool,
 ) -> None:
-    """Serve the dashboard, beginning with the session in `request`, until told to end."""
+    """Serve the dashboard until told to end, beginning with the `first` session.
+
+    Later ones start from `settings`, so that one client's names and voices never reach the next.
+    """
     with closing(Host(settings, serving)) as host:
-        if request:
-            host.start(request)
+        if first:
+            host.start(*first)
         interrupts: list[int] = []
         for number in ENDING_SIGNALS:
             signal.signal(number, lambda number, _: interrupts.append(number))
@@ -44,10 +52,10 @@ def run(
                     # A text-mode browser would block the host, and the session with it.
                     threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
             if (state.phase, state.folder) != (host.state.phase, host.state.folder):
-                never_began = request is not None and state.phase == "starting"
+                never_began = first is not None and state.phase == "starting"
                 state = host.state
                 if state.phase != "starting":
-                    request = None
+                    first = None
                 _report(state, fatal=never_began or exit_at_end)
                 if not (host.session or interrupts or exit_at_end):
                     print("The dashboard stays open. Press Ctrl-C to quit.", flush=True)

@@ -11,14 +11,18 @@ from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import httpx
 import msgspec
 import pytest
 
 from dashboard.limits import UPLOADS_FOLDER
 from dyadscope import demo
 from dyadscope.live import uploads
+from processors.events import SessionStarted
+from streamer.sources.file import read_clip
 from tests.dyadscope.live.results import results, stored
-from tests.running import COMMAND, Running, until
+from tests.running import COMMAND, Running, until, write_wav
+from tests.sessions import WITHOUT_NETWORKS
 
 EXPECTED = {
     *("session.db", ".writer", "turns.rttm", "summary.json", "report.html"),
@@ -96,3 +100,40 @@ def test_half_an_upload_goes_when_the_program_does(tmp_path, ending):
             app.process.send_signal(ending)
             app.wait()
             assert not upload.exists()
+
+
+def test_one_clients_options_do_not_reach_the_next_session(demo_clip, tmp_path):
+    clip = write_wav(tmp_path / "first-client.wav", read_clip(demo_clip)[: 8 * 16_000])
+    (config := tmp_path / "clinic.toml").write_text(WITHOUT_NETWORKS)
+    options = (
+        "--speakers",
+        "A,B,C",
+        "--pair",
+        "A,C",
+        "--call",
+        "--enrol",
+        clip,
+        "--config",
+        config,
+    )
+    with Running("replay", clip, *options, "--speed", "max", "--out", tmp_path, "--port", 0) as app:
+        app.wait_for("The dashboard stays open")
+        address = urlsplit(app.url)
+        setup = {"file": "next.wav", "names": ["D", "E"], "consent": True}
+
+        def accepted():
+            return httpx.post(
+                f"http://{address.netloc}/api/replay",
+                params=setup,
+                content=clip.read_bytes(),
+                headers={"Authorization": f"Bearer {address.query.removeprefix('token=')}"},
+                trust_env=False,
+            ).is_success
+
+        until(accepted)
+        app.wait_for(f"Saved: {tmp_path / 'next'}")
+    first, second = (stored(tmp_path / n, SessionStarted)[0] for n in ("first-client", "next"))
+    assert (first.setting, first.settings["hearing"]["enrolment"]) == ("call", [str(clip)])
+    hearing = second.settings["hearing"]
+    assert (second.setting, hearing["enrolment"], hearing["pair"]) == ("room", [], None)
+    assert not second.settings["affect"]["enabled"]
