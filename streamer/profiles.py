@@ -59,17 +59,20 @@ def delete(name: str) -> None:
     _path(name).unlink()
 
 
+def exists(name_or_clip: str) -> bool:
+    return name_or_clip in names() or Path(name_or_clip).expanduser().is_file()
+
+
 def enrolled(name_or_clip: str, settings: HearingSettings) -> Array:
     """The voiceprint of a saved profile or, if none has that name, of a sound file."""
-    if name_or_clip in names():
-        return _load(name_or_clip, settings)
-    clip = Path(name_or_clip).expanduser()
-    if not clip.is_file():
+    if not exists(name_or_clip):
         raise DyadscopeError(
             f"{name_or_clip} is neither a sound file nor a saved voice. "
             "`dyadscope voices` lists those."
         )
-    return _of_file(clip, settings)
+    if name_or_clip in names():
+        return _load(name_or_clip, settings)
+    return _of_file(Path(name_or_clip).expanduser(), settings)
 
 
 def _path(name: str) -> Path:

@@ -18,6 +18,7 @@ export class Session {
   /** @type {Stretch[]} */ stretches = [];
   /** @type {Affect[]} */ affect = [];
   /** @type {Correction[]} */ corrections = [];
+  /** Whether it has ever been corrected, even if that was undone. */ revised = false;
   /** @type {{time: number, text: string}[]} */ notices = [];
   /** @type {{condition: string, detail: string, start: number, end: number | null}[]} */
   faults = [];
@@ -123,9 +124,10 @@ export class Session {
         break;
       case "Health": {
         const { condition, detail } = event;
+        const at = seconds(event.since ?? event.time);
         const open = this.faults.find((f) => f.condition === condition && f.end === null);
-        if (event.active && !open) this.faults.push({ condition, detail, start: time, end: null });
-        if (!event.active && open) open.end = time;
+        if (event.active && !open) this.faults.push({ condition, detail, start: at, end: null });
+        if (!event.active && open) open.end = at;
         break;
       }
       case "Marker":
@@ -140,6 +142,7 @@ export class Session {
         break;
       case "Revision":
         this.corrections = event.corrections;
+        this.revised = true;
         break;
       case "AffectModel":
         this.affectModel = event;

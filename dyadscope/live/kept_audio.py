@@ -1,11 +1,14 @@
 """The session's sound on disk, for a user who asked to keep it."""
 
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import av
 import numpy as np
 
-from processors.store.folders import set_aside
+from processors.store.folders import set_aside, writing
 from streamer.errors import DyadscopeError
 from streamer.event import SAMPLE_RATE
 from streamer.events import Audio
@@ -19,37 +22,52 @@ class KeptAudio:
 
     def __init__(self, folder: Path, *, after: int = 0) -> None:
         """With `after`, new sound follows all that was kept before, padded to that many samples."""
-        path, earlier = folder / FILENAME, set_aside(folder / FILENAME)
-        if after and path.exists() and not earlier.exists():
-            path.rename(earlier)  # FLAC cannot be added to, only written again
-        path.touch(mode=0o600)
-        self._file = av.open(path, "w", options={"flush_packets": "1"})
-        self._stream = self._file.add_stream("flac", rate=SAMPLE_RATE, layout="mono")
         self.samples = 0
-        if after:
-            self._copy(earlier, at_least=after)
-            earlier.unlink(missing_ok=True)
+        self.unreadable: Path | None = None
+        """Where the earlier sound was put, if it could not be read."""
+        self._path = path = folder / FILENAME
+        earlier, _ = set_aside(path)
+        with writing(path), ExitStack() as on_failure:
+            if after and path.exists() and not earlier.exists():
+                path.rename(earlier)  # FLAC cannot be added to, only written again
+            on_failure.callback(lambda: earlier.exists() and earlier.replace(path))
+            path.touch(mode=0o600)
+            self._file = av.open(path, "w", options={"flush_packets": "1"})
+            on_failure.callback(self._abandon)
+            self._stream = self._file.add_stream("flac", rate=SAMPLE_RATE, layout="mono")
+            if after:
+                self._copy(at_least=after)
+                earlier.unlink(missing_ok=True)
+            on_failure.pop_all()
 
     def write(self, audio: Audio) -> None:
         samples = np.clip(audio.samples.mean(axis=0, keepdims=True), -1, 1)
         frame = av.AudioFrame.from_ndarray((samples * 32767).astype(np.int16), layout="mono")
         frame.sample_rate = SAMPLE_RATE
-        self._encode(frame)
+        with writing(self._path):
+            self._file.mux(self._stream.encode(frame))
         self.samples += frame.samples
 
     def close(self) -> None:
-        with self._file:
-            self._encode(None)
+        with writing(self._path), self._file:
+            self._file.mux(self._stream.encode(None))
 
-    def _copy(self, earlier: Path, *, at_least: int) -> None:
-        for audio in Recording(earlier) if earlier.exists() and earlier.stat().st_size else ():
+    def _abandon(self) -> None:
+        with suppress(DyadscopeError):
+            self.close()
+
+    def _copy(self, *, at_least: int) -> None:
+        for audio in self._earlier():
             if audio.samples.size:
                 self.write(audio)
         if (left := at_least - self.samples) > 0:
             self.write(Audio(time=at_least, samples=np.zeros((1, left), np.float32)))
+        with self._path.open("ab") as copy:
+            os.fsync(copy)  # before the original goes
 
-    def _encode(self, frame: av.AudioFrame | None) -> None:
+    def _earlier(self) -> Iterator[Audio]:
+        earlier, unreadable = set_aside(self._path)
         try:
-            self._file.mux(self._stream.encode(frame))
-        except av.FFmpegError as error:
-            raise DyadscopeError(f"The audio could not be saved: {error.strerror}.") from error
+            yield from Recording(earlier) if earlier.exists() and earlier.stat().st_size else ()
+        except DyadscopeError:
+            self.unreadable = earlier.replace(unreadable)

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from dyadscope import demo, wiring
 from dyadscope.settings import Settings, change, with_names
 from processors.events import SessionEnded
 from processors.store.database import SessionStore
+from streamer import profiles
 from streamer.errors import DyadscopeError
 from streamer.sources.browser import BrowserInput
 from streamer.sources.file import Recording
@@ -64,6 +66,14 @@ def _continue(request: Start, folder: Path) -> Plan:
                 "has not been corrected since, can be."
             )
         settings = change(Settings(), **started.settings)
+        if settings.hearing.call_voices and request.source != "browser" and not request.device:
+            raise DyadscopeError(
+                f"{folder.name} is a video call, which the microphone alone does not hear. "
+                "Continue it from the page, or with --device browser."
+            )
+        # Voices that have been deleted since are learnt again, like all the others.
+        enrolled = tuple(takewhile(profiles.exists, settings.hearing.enrolment))
+        settings = change(settings, hearing={"enrolment": enrolled})
         source = _listen(request, settings)
         on_refusal.pop_all()
     return Plan(request, settings, source, started.title, continued=store)

@@ -17,9 +17,10 @@ from dyadscope.live.link import Link
 from dyadscope.live.log import Log
 from dyadscope.live.overload import shed
 from dyadscope.live.request import Plan
-from processors.events import Details, Marker, Notice, SessionEnded
+from processors.events import Details, Notice, SessionEnded
 from processors.store.database import SessionStore
 from processors.store.folders import new_session_folder
+from processors.store.tables import current_markers
 from streamer.bus import Hub
 from streamer.codec import Message
 from streamer.errors import DyadscopeError
@@ -171,6 +172,8 @@ class Session:
         if details and details.recording:
             self._kept = kept_audio.KeptAudio(store.folder, after=self._origin)
             self._origin = self.time = self._kept.samples  # sound can outlast the last event
+            if lost := self._kept.unreadable:
+                self.notify(f"The audio kept so far could not be read, and is now {lost.name}.")
         self.notify("The session was continued here. The time that it was cut off is left out.")
         return store.folder
 
@@ -216,4 +219,4 @@ class Session:
 
 def _last_heard(past: SessionStore) -> int:
     last = past.last_time
-    return max([last, *(m.time for m in past.events(Marker) if m.time < last + MARKER_REACH)])
+    return max([last, *(m.time for m in current_markers(past) if m.time < last + MARKER_REACH)])

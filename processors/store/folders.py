@@ -72,6 +72,6 @@ def writing(path: Path) -> Iterator[None]:
         raise DyadscopeError(f"Cannot write to {path}: {error.strerror}.") from error
 
 
-def set_aside(audio: Path) -> Path:
-    """Where kept audio waits while a continued session writes it again. A crash leaves it there."""
-    return audio.with_name(f"earlier-{audio.name}")
+def set_aside(audio: Path) -> tuple[Path, Path]:
+    """Where kept audio waits while a continued session rewrites it, and stays if unreadable."""
+    return audio.with_name(f"earlier-{audio.name}"), audio.with_name(f"unreadable-{audio.name}")

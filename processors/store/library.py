@@ -117,8 +117,8 @@ def expire_audio(root: Path, today: date | None = None) -> list[Path]:
             if details and details.recording and _is_due(details, today or date.today()):
                 store.claim()
                 audio = folder / Path(details.recording).name
-                audio.unlink(missing_ok=True)
-                set_aside(audio).unlink(missing_ok=True)
+                for path in (audio, *set_aside(audio)):
+                    path.unlink(missing_ok=True)
                 store.append(USER, [replace(details, recording=None, audio_expires=None)])
                 expired.append(folder)
     return expired

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 from dyadscope import demo
 from processors.events import Attention, Contours, Details, Marker, Names, Reading, Readings
+from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Role, Roles
 from processors.summary import summarise
@@ -247,6 +248,18 @@ def test_doubtful_roles_are_flagged_until_the_speakers_are_named(page, add_sessi
     press(page, "Name them")
     press(page, "Save")
     expect(page.get_by_text("not certain who is who")).to_be_hidden()
+
+
+def test_a_session_that_was_ever_corrected_does_not_offer_to_continue(page, sessions, demo_rows):
+    cut_off = [replace(demo_rows[0], mode="live", title="cut off"), *demo_rows[1:60]]
+    folder = store_session(sessions / "cut off", cut_off)
+    reopen(page, folder)
+    expect(page.get_by_role("button", name="Continue it")).to_be_visible()
+    corrections.exclude(folder, 0, 16_000)
+    corrections.undo(folder)
+    page.reload()
+    expect(page.get_by_text("This session was interrupted")).to_be_visible()
+    expect(page.get_by_role("button", name="Continue it")).to_be_hidden()
 
 
 def test_a_linked_recording_plays_a_turn_at_its_offset(page, add_session):

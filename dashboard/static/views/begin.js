@@ -27,8 +27,8 @@ export async function begin(send) {
 }
 
 export function canContinue() {
-  const { started, corrections } = feed.session;
-  return feed.isHost && !feed.busy && started?.mode === "live" && !corrections.length;
+  const { started, revised } = feed.session;
+  return feed.isHost && !feed.busy && started?.mode === "live" && !revised;
 }
 
 export function continueDialog() {

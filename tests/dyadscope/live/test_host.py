@@ -55,6 +55,9 @@ def test_sleeping_is_reported_and_leaves_a_short_marked_gap(tmp_path, monkeypatc
     assert 15 < to_seconds(stored(folder, SessionEnded)[0].time) < 30
 
 
+MARKERS = [("moved", 500), ("moved", 20), ("mistyped", 9000)]
+
+
 @pytest.mark.parametrize("keep_audio", [True, False])
 def test_continuing_after_a_long_silence_overwrites_no_sound_and_no_marked_moment(
     tmp_path, keep_audio
@@ -66,14 +69,14 @@ def test_continuing_after_a_long_silence_overwrites_no_sound_and_no_marked_momen
             host.session.plan.source.receive(HISS, 16_000, stream=1, offset=offset, now=time.time())
             host.step()
         host.session.publish(
-            [Marker(time=to_samples(m), id=str(m), text="", author="") for m in markers]
+            [Marker(time=to_samples(at), id=id, text="", author="") for id, at in markers]
         )
         host.stop()
         until(lambda: host.step() or host.state.phase == "ended")
         return Path(host.state.folder)
 
     with closing(new_host(tmp_path)) as host:
-        folder = hear(Start(source="browser", keep_audio=keep_audio), seconds=40, markers=(20, 9e3))
+        folder = hear(Start(source="browser", keep_audio=keep_audio), seconds=40, markers=MARKERS)
         before = read_clip(folder / "audio.flac") if keep_audio else None
         with closing(sqlite3.connect(folder / "session.db")) as database, database:
             database.execute("DELETE FROM events WHERE kind = 'SessionEnded'")  # as after a kill

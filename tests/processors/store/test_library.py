@@ -63,7 +63,8 @@ def test_kept_audio_goes_on_its_expiry_date(root):
     for title, day in (("monday", "2030-01-01"), ("tuesday", "2030-01-02")):
         (root / title / "audio.flac").touch()
         library.annotate(root / title, Details(time=0, recording="audio.flac", audio_expires=day))
-    set_aside(root / "monday" / "audio.flac").touch()
+    for path in set_aside(root / "monday" / "audio.flac"):
+        path.touch()
     assert library.expire_audio(root, date(2030, 1, 1)) == [root / "monday"]
     assert list(root.glob("*/*.flac")) == [root / "tuesday" / "audio.flac"]
     assert library.expire_audio(root, date(2030, 1, 1)) == []
