@@ -1,5 +1,6 @@
 """What routes ask for: the hub, the caller, a session's folder, and checked fields."""
 
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +38,13 @@ async def _caller(connection: HTTPConnection) -> Pass:
 
 TheHub = Annotated[Hub, Depends(_hub)]
 Caller = Annotated[Pass, Depends(_caller)]
+
+
+def expiry(day: date | None) -> str | None:
+    """A mistyped year would otherwise delete the audio within minutes."""
+    if day and day < date.today():
+        raise HTTPException(422, f"The day for deleting the audio, {day}, has already passed.")
+    return day.isoformat() if day else None
 
 
 async def host_only(caller: Caller) -> None:

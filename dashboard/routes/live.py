@@ -23,6 +23,7 @@ from dashboard.routes.common import (
     Name,
     TheHub,
     distinct,
+    expiry,
     host_only,
     samples_of,
 )
@@ -167,12 +168,11 @@ def _options(setup: Setup, hub: Hub) -> dict[str, Any]:
     voices = set(setup.enrolment)
     if len(voices) < len(setup.enrolment) or not voices <= set(profiles.names()):
         raise HTTPException(422, "Give each speaker a different one of the saved voices, or none.")
-    expires = setup.audio_expires if setup.keep_audio else None
     return setup.model_dump(include=set(Setup.model_fields)) | {
         "names": distinct(setup.names),
         "enrolment": tuple(setup.enrolment),
         "pair": tuple(sorted(setup.pair)) or None,
-        "audio_expires": expires.isoformat() if expires else None,
+        "audio_expires": expiry(setup.audio_expires) if setup.keep_audio else None,
     }
 
 

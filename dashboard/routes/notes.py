@@ -26,6 +26,7 @@ from dashboard.routes.common import (
     Seconds,
     TheHub,
     distinct,
+    expiry,
     host_only,
 )
 from processors.events import Details, Marker, Names
@@ -97,7 +98,8 @@ async def put_names(body: Naming, folder: Folder, hub: TheHub) -> None:
 @router.put("/details", status_code=204, dependencies=HOST)
 async def put_details(body: Particulars, folder: Folder, hub: TheHub) -> None:
     before = await run_in_threadpool(details_of, folder)
-    await _add(hub, folder, replace(before, **body.model_dump(mode="json")))
+    changes = body.model_dump() | {"audio_expires": expiry(body.audio_expires)}
+    await _add(hub, folder, replace(before, **changes))
 
 
 @router.post("/corrections/reassign", status_code=204, dependencies=HOST)

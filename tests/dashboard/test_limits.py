@@ -98,6 +98,7 @@ def test_an_observer_cannot_fill_the_disk_with_markers(server, monkeypatch):
     ("change", "cause"),
     [
         ({"consent": False}, "agreed"),
+        ({"keep_audio": True, "audio_expires": "2020-01-31"}, "already passed"),
         ({"names": ["A", "a"]}, "different name"),
         ({"names": ["A", " "]}, "names"),
         ({"names": ["A", "B" * 81]}, "80"),
@@ -130,6 +131,11 @@ def test_a_running_session_cannot_be_restarted_corrected_or_deleted(server):
     assert server.http.post("/api/start", json=LIVE).status_code == 409
     assert server.http.post("/api/sessions/demo/corrections/undo").status_code == 409
     assert server.http.delete("/api/sessions/demo").status_code == 409
+
+
+def test_the_audio_cannot_be_set_to_expire_in_the_past(server):
+    answer = server.http.put("/api/sessions/demo/details", json={"audio_expires": "2020-01-31"})
+    assert "2020-01-31, has already passed" in answer.json()["detail"]
 
 
 def test_kept_audio_is_deleted_once_its_date_has_come(tmp_path, demo_rows):

@@ -163,7 +163,7 @@ export function startView() {
       channels: kind !== "call" && channels.checked,
       affect: affect.checked,
       keep_audio: keep.checked,
-      audio_expires: expires.value || null,
+      audio_expires: (keep.checked && expires.value) || null,
       client_code: code.value,
       consent: consent.checked,
     };
