@@ -72,11 +72,8 @@ class _Edit:
         hearing = msgspec.convert(store.started.settings["hearing"], HearingSettings)
         self.turns = {turn.id: turn for turn in self._relinked(original, hearing)}
         self.kept = {turn.id for turn in self.turns.values() if EXCLUDED not in turn.flags}
-        self.changed = {
-            turn.id
-            for turn in original
-            if turn != self.turns[turn.id] or self._is_cut(turn.start, turn.end)
-        }
+        self.cut = {turn.id for turn in original if self._is_cut(turn.start, turn.end)}
+        self.changed = self.cut | {turn.id for turn in original if turn != self.turns[turn.id]}
 
     def applied_to(self, event: Event) -> Sequence[Event]:
         if isinstance(event, Stretch):
@@ -149,6 +146,8 @@ def _affect(store: SessionStore, edit: _Edit) -> list[Affect]:
         for event in store.events(Affect, revision=0)
         if event.turn in edit.kept
     ]
+    # Cues come from a whole turn, so those of one that is partly excluded cannot be used.
+    events = [replace(e, cues=None, weight=0.0) if e.turn in edit.cut else e for e in events]
     if not events:
         return []
     settings = msgspec.convert(store.started.settings["affect"], affect.AffectSettings)

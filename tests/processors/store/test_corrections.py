@@ -70,6 +70,12 @@ def test_an_excluded_stretch_leaves_every_table_and_nothing_responds_across_it(f
     assert all(s.end <= start or s.start >= end for s in (*words, *events(folder, Stretch)))
     for name in ("turns", "words", "measures", "affect"):
         assert "8" not in {row["turn"] for row in read_rows(folder / f"{name}.csv")}
+    before, after = (
+        next(event for event in events(folder, Affect, revision=revision) if event.turn == 7)
+        for revision in (0, 1)
+    )
+    assert before.cues and before.probabilities
+    assert (after.cues, after.probabilities) == (None, None)
 
 
 def test_undo_and_restore_bring_back_earlier_files(folder):
