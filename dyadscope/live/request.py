@@ -45,8 +45,10 @@ def plan(request: Start, base: Settings) -> Plan:
     settings = _settings(request, base)
     if request.source == "file":
         recording = Recording(Path(request.path or ""), mono=settings.hearing.mono)
-        wiring.check_channels(settings, recording.channels, request.title or str(recording.path))
+        name = request.title or str(recording.path)
+        wiring.check_channels(settings, recording.channels, name)
         recording.require_sound()
+        wiring.check_channels_differ(settings, recording, name)
         wiring.model_files(settings)
         replay = Replay(recording, speed=request.speed)
         return Plan(request, settings, replay, request.title or recording.path.stem, recording)
@@ -82,7 +84,7 @@ def _continue(request: Start, folder: Path) -> Plan:
 def _listen(request: Start, settings: Settings) -> Source:
     wiring.model_files(settings)
     if request.source == "browser":
-        return BrowserInput(channels=_channels(settings))
+        return BrowserInput(channels=_channels(settings), call=bool(settings.hearing.call_voices))
     return Microphone(request.device, channels=_channels(settings))
 
 

@@ -13,7 +13,7 @@ from dyadscope.live.wire import Serving
 from dyadscope.settings import Settings
 from processors.store.database import SessionStore
 from streamer.errors import DyadscopeError
-from streamer.events import Turn
+from streamer.events import Health, Turn
 
 ENDING_SIGNALS = [
     s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -70,7 +70,11 @@ def _report(state: HostState, *, fatal: bool) -> None:
         print(f"Saved: {state.folder}", flush=True)
         if not problem:
             with SessionStore(Path(state.folder)) as store:
-                if store.latest(Turn) is None:
+                latest = {event.condition: event for event in store.events(Health)}
+                faults = [event.detail for event in latest.values() if event.active]
+                if faults:
+                    print("The signal was faulty at the end:", *faults, flush=True)
+                elif store.latest(Turn) is None:
                     print("No speech was heard, so there is nothing to measure.", flush=True)
     if problem and fatal:
         raise DyadscopeError(problem)

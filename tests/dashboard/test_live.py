@@ -229,6 +229,23 @@ def test_a_therapist_on_the_microphone_and_two_partners_in_a_call(app, demo_clip
     assert not list(app.folder.glob("audio*"))
 
 
+def test_the_same_sound_on_both_channels_is_named_and_marked_from_its_start(
+    app, demo_clip, tmp_path
+):
+    both = write_wav(tmp_path / "both.wav", np.tile(read_clip(demo_clip), (2, 1)))
+    with hearing(both) as browser, watched(browser, app.url) as page:
+        page.get_by_label("Each speaker has their own channel").check()
+        agree_and_start(page)
+        expect(page.locator(".banners")).to_contain_text("Two channels carry the same sound")
+        faults = in_page(page, "feed", "m.feed.session.faults")
+        stop(page)
+    assert "carry the same sound" in app.wait_for("The signal was faulty at the end")
+    with SessionStore(app.folder) as store:
+        found = next(event for event in store.events(Health) if event.condition == "duplicate")
+    start = next(fault["start"] for fault in faults if fault["condition"] == "duplicate")
+    assert start == found.since / SAMPLE_RATE <= found.time / SAMPLE_RATE - 2
+
+
 def test_a_dropped_recording_replays_in_step_with_its_sound(app, demo_clip, tmp_path):
     silent = write_wav(tmp_path / "silent.wav", np.zeros(3 * SAMPLE_RATE))
     with chromium() as browser, watched(browser, app.url) as page:

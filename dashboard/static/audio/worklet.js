@@ -16,13 +16,14 @@ class Collector extends AudioWorkletProcessor {
   #filled = 0;
 
   /** A second input is a call. Both arrive in one callback, and so share a clock.
+   * The microphone's channels stay apart, since mixing them would hide one that clips.
    * @param {Float32Array[][]} inputs */
   process(inputs) {
     const frames = inputs[0][0]?.length;
     if (!frames) return true;
     const channels =
       inputs.length > 1
-        ? inputs.map((input) => mixed(input, frames))
+        ? [...inputs[0].slice(0, MOST_CHANNELS - 1), mixed(inputs[1], frames)]
         : inputs[0].slice(0, MOST_CHANNELS);
     if (this.#block.length !== channels.length * BLOCK_FRAMES) {
       this.#block = new Float32Array(channels.length * BLOCK_FRAMES);

@@ -5,6 +5,7 @@ import socket
 import numpy as np
 import pytest
 
+from streamer.sources.file import read_clip
 from tests.running import run, write_wav
 
 
@@ -59,6 +60,14 @@ def test_a_model_that_cannot_be_downloaded(tmp_path, demo_clip):
 def test_one_channel_cannot_be_a_speaker_each(tmp_path, demo_clip):
     result = run("replay", demo_clip, "--channels", "--no-browser", "--out", tmp_path)
     assert "has 1 channel" in refusal(result)
+
+
+@pytest.mark.parametrize("command", [["replay", "--no-browser"], ["analyze"]])
+def test_nor_can_the_same_sound_on_two(tmp_path, demo_clip, command):
+    both = write_wav(tmp_path / "talk.wav", read_clip(demo_clip) * np.array([[1], [0.5]]))
+    line = refusal(run(*command, both, "--channels", "--out", tmp_path / "out"))
+    assert "carry the same sound" in line and "Leave out --channels" in line
+    assert not list(tmp_path.glob("out/*/session.db"))
 
 
 def test_serving_beyond_this_computer_needs_tls(tmp_path):
