@@ -9,7 +9,7 @@ OPENING_ABOVE = -0.3
 """A short first line, answered at length, is how many conversations begin."""
 ANNOUNCED_ABOVE = -0.1
 SECOND_ABOVE = 0.1
-FURTHER_ABOVE = 0.25
+FURTHER_ABOVE = 0.32
 FURTHER_DISCOUNT = 0.5
 """A third voice must mostly show by its sound: this share of its handovers' support is ignored."""
 LATE_ABOVE = 0.8

@@ -13,7 +13,7 @@ DISTINCT_BEYOND = 0.173
 """The squared distance between mean voiceprints that parts two well-heard voices from one."""
 FOLLOWS_NOISE = 0.75
 """How it follows the voiceprints' noise: a telephone line shrinks both."""
-LEAST_NOISE = 0.6
+LEAST_NOISE = 0.55
 """The share of the usual noise below which it is followed no further."""
 CAUTION = 1.9
 """How fast that distance grows as a voice is heard less: a sentence can sound like anyone."""
@@ -24,14 +24,14 @@ HANDOVER = 7.0
 CHANCE_HANDOVER = 0.04
 """Less support than this counts for nothing: the segmentation misses many changes of voice."""
 NEUTRAL_STAY = 0.6
-USUAL_PHRASE = 1.5
+USUAL_PHRASE = 1.2
 SECONDS_PER_SWITCH = 6.0
 """People take turns. Clusters that seldom do may be one person who has moved, or changed mood."""
 
 LONGEST_OPENING = 4.0
 OPENING_PHRASES = 3
 WEIGHTY_SECONDS = 30.0
-USUAL_NOISE = 0.4
+USUAL_NOISE = 0.33
 USUAL_SPREAD = 0.015
 USUAL_WEIGHT = 3
 """For how many observations a usual value counts."""

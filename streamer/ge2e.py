@@ -1,7 +1,8 @@
 """The GE2E voice encoder, with the weights that Resemble AI publishes (Apache-2.0).
 
 Its own embedding was trained on clean, long clips, and blurs voices in a room. So the mean state of
-each of its layers is read too, and a trained linear projection makes the voiceprint from them all.
+each of its layers is read too, as is the fine spectrum that its mel bands hide, and a trained
+linear projection makes the voiceprint from them all.
 """
 
 import io
@@ -13,40 +14,48 @@ import numpy as np
 
 from streamer.event import Array
 from streamer.networks import Network, converted, quantize
-from streamer.spectra import slaney_mel_power
+from streamer.spectra import fine_spectrum, slaney_mel_power
 
 WHEEL = "Resemblyzer-0.1.4-py3-none-any.whl"
 WHEEL_SHA256 = "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f"
 PROJECTION = Path(__file__).with_name("ge2e_projection.npz")
+EDITION = 2
+"""Counts the projections that have been released. Each has voiceprints of its own."""
 LAYERS = 3
 UNITS = 256
 BANDS = 40
 LEVEL = 10 ** (-26 / 20)
 
 
-class Ge2eStates:
-    """The network alone."""
+class Cues:
+    """What the projection is given."""
 
     def __init__(self) -> None:
         self._network = Network(model_file())
 
     def __call__(self, samples: Array) -> Array:
-        """The published embedding, then each layer's mean state: shape (4 × 256,)."""
+        """The published embedding, each layer's mean state and the fine spectrum, end to end."""
         # Its input is power, not log power, so it would hear a louder voice as another voice.
         mels = slaney_mel_power(samples * (LEVEL / max(float(samples.std()), 1e-6)))
         states = self._network(mels[:, None]).ravel()
         states[:UNITS] /= max(float(np.linalg.norm(states[:UNITS])), 1e-6)
-        return states
+        return np.concatenate([states, fine_spectrum(samples)])
 
 
 class Ge2e:
     def __init__(self) -> None:
-        self._states = Ge2eStates()
+        self._cues = Cues()
         with np.load(PROJECTION) as trained:
             self._mean, self._axes = trained["mean"], trained["axes"].astype(np.float32)
 
     def __call__(self, samples: Array) -> Array:
-        return (self._states(samples) - self._mean) @ self._axes
+        return (self._cues(samples) - self._mean) @ self._axes
+
+
+def from_first_edition(voiceprint: Array) -> Array:
+    """What this projection is likely to make of a voice, given what the first one made of it."""
+    with np.load(PROJECTION) as trained:
+        return voiceprint @ trained["from_first"].astype(np.float32)
 
 
 def model_file() -> Path:

@@ -12,7 +12,7 @@ from pathvalidate import is_valid_filename
 
 from streamer.errors import DyadscopeError
 from streamer.event import Array, to_samples
-from streamer.settings import HearingSettings
+from streamer.settings import DEFAULT_ENCODER, HearingSettings
 
 NAME = re.compile(r"\w[\w -]{0,63}")
 LONGEST_CLIP = to_samples(120)
@@ -21,6 +21,8 @@ LONGEST_CLIP = to_samples(120)
 class Profile(msgspec.Struct, frozen=True):
     encoder: str
     voiceprint: list[float]
+    edition: int = 1
+    """Of the default encoder's projection."""
 
 
 def folder() -> Path:
@@ -38,6 +40,8 @@ def save(name: str, clip: Path, settings: HearingSettings) -> None:
 
 def keep(name: str, voiceprint: Array, settings: HearingSettings) -> None:
     """Write a voiceprint where only this user can read it."""
+    from streamer import ge2e
+
     if not NAME.fullmatch(name):
         raise DyadscopeError("A voice's name is up to 64 letters, digits, spaces and dashes.")
     if not is_valid_filename(_path(name).name):
@@ -46,7 +50,7 @@ def keep(name: str, voiceprint: Array, settings: HearingSettings) -> None:
         raise DyadscopeError(
             f"A voice is already saved as {name}. Delete it, or choose a new name."
         )
-    profile = Profile(settings.encoder, voiceprint.tolist())
+    profile = Profile(settings.encoder, voiceprint.tolist(), edition=ge2e.EDITION)
     folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=folder(), delete=False) as file:
         file.write(msgspec.json.encode(profile))
@@ -80,6 +84,8 @@ def _path(name: str) -> Path:
 
 
 def _load(name: str, settings: HearingSettings) -> Array:
+    from streamer import encoders, ge2e
+
     try:
         profile = msgspec.json.decode(_path(name).read_bytes(), type=Profile)
     except msgspec.DecodeError as error:
@@ -91,7 +97,10 @@ def _load(name: str, settings: HearingSettings) -> Array:
             f"The voice {name} was saved with the encoder {profile.encoder}, not "
             f"{settings.encoder}. Add it again with these settings."
         )
-    return np.array(profile.voiceprint, np.float32)
+    voiceprint = np.array(profile.voiceprint, np.float32)
+    if profile.encoder == DEFAULT_ENCODER and profile.edition == 1:
+        return encoders.unit(ge2e.from_first_edition(voiceprint))
+    return voiceprint
 
 
 def _of_file(clip: Path, settings: HearingSettings) -> Array:

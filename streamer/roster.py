@@ -10,7 +10,7 @@ from streamer.clusters import NEUTRAL_STAY, Clusters, Phrases, openings, refine,
 from streamer.event import Array
 from streamer.settings import MAX_VOICES
 
-PHRASE_SECONDS = 1.9
+PHRASE_SECONDS = 1.4
 RUNS_ON_ABOVE = 0.85
 """Pieces this likely to have one voice are remembered together, up to a phrase's length."""
 REMEMBERED_PHRASES = 400
@@ -262,7 +262,7 @@ class Roster:
     def _pair_to_merge(self, clusters: Clusters) -> tuple[int, int] | None:
         distinct = self._distinctness(clusters)
         # Until the first labels are out, giving up a second voice makes none of them wrong.
-        leeway = HYSTERESIS / 2 if self._speakers == [None, None] else HYSTERESIS
+        leeway = HYSTERESIS / 3 if self._speakers == [None, None] else HYSTERESIS
         margins = distinct - (self._bars(clusters) - leeway).clip(max=KEPT_ABOVE)
         if margins.min() < 0:
             return divmod(int(margins.argmin()), self.size)

@@ -7,14 +7,14 @@ import numpy as np
 from streamer.event import Array
 from streamer.listener import Piece
 
-TRUST = 0.006
+TRUST = 0.01
 """What one frame's share of a voiceprint counts for, where one second's would count for 1."""
 SUREST = 4.0
 """Beyond about this log-likelihood ratio, a voiceprint's evidence grows only slowly."""
 LONG_PAUSE = 60
 # The chance that the voice stays the same, if the segmentation says that it changes or it does not.
 OVERLAPPING = (0.05, 0.95)
-UNBROKEN = (0.8, 0.995)
+UNBROKEN = (0.7, 0.995)
 AFTER_PAUSE = (0.3, 0.92)
 AFTER_LONG_PAUSE = (0.05, 0.55)
 

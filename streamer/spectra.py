@@ -1,4 +1,4 @@
-"""The mel spectra that voice encoders take."""
+"""The spectra that voice encoders take."""
 
 from functools import cache
 
@@ -12,6 +12,10 @@ WINDOW = 400
 KALDI_FFT = 512
 KALDI_BANDS = 80
 PRE_EMPHASIS = 0.97
+FINE_WINDOW = 640
+FINE_FFT = 1024
+FINE_BANDS = 128
+FINE_FLOOR = 1e-4
 
 
 def slaney_mel_power(samples: Array) -> Array:
@@ -28,6 +32,21 @@ def kaldi_log_mel(samples: Array) -> Array:
     frames = frames - PRE_EMPHASIS * np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
     energies = _power(frames * np.hamming(WINDOW).astype(np.float32), KALDI_FFT) @ _kaldi_filters()
     return np.log(np.maximum(energies, np.finfo(np.float32).eps))
+
+
+def fine_spectrum(samples: Array) -> Array:
+    """The mean log power in 64 bands of 16 Hz and 64 of 47 Hz, up to 4 kHz, whatever the level.
+
+    The narrow bands show a voice's harmonics, which mel bands blur. Pauses count for little.
+    """
+    samples = np.pad(samples / max(float(samples.std()), 1e-6), FINE_WINDOW // 2)
+    taper = np.hanning(FINE_WINDOW + 1)[:-1].astype(np.float32)
+    frames = sliding_window_view(samples, FINE_WINDOW)[:: FINE_WINDOW // 2]
+    power = _power(frames * taper, FINE_FFT) / (taper @ taper)
+    weights = np.sqrt(power.mean(axis=1).clip(1e-12, 0.5))
+    mean = weights @ np.log(power[:, 2 : 2 + 2 * FINE_BANDS] + FINE_FLOOR) / weights.sum()
+    narrow, wide = np.split(mean, [FINE_BANDS // 2])
+    return np.concatenate([narrow, wide.reshape(-1, 3).mean(axis=1)])
 
 
 def _power(frames: Array, size: int) -> Array:

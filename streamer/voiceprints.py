@@ -76,4 +76,4 @@ def similarity(a: Array, b: Array) -> float:
 
 def same_voice_above(settings: HearingSettings) -> float:
     """The similarity above which two voiceprints, of 20 s or more, are taken for one person."""
-    return 0.8 if settings.encoder == DEFAULT_ENCODER else 0.7
+    return 0.75 if settings.encoder == DEFAULT_ENCODER else 0.7
