@@ -1,1 +1,1 @@
-"""Who spoke when: error, delay and cost on recordings that nothing was tuned on."""
+"""Who spoke when: error, delay and cost. docs/hearing.md says which sets are held out."""

@@ -11,6 +11,7 @@ from benchmarks.hearing import sounds
 from benchmarks.hearing.cases import built, held_out
 from benchmarks.hearing.scores import diarization_error, pairings
 from benchmarks.hearing.systems import span_of
+from benchmarks.room import in_room
 from dyadscope.dialogues.readers import load_reader
 from streamer import hearing
 from streamer.event import Array, Event, to_samples
@@ -54,9 +55,15 @@ def long(data: Path, settings: HearingSettings) -> Iterator[str]:
 def alone(data: Path, settings: HearingSettings) -> Iterator[str]:
     readers = [name for sex in "FM" for name in held_out(data, sex)]
     voices = [load_reader(data / "voices", name).samples for name in readers]
-    runs = [Run(voice[: to_samples(60)], settings) for voice in voices]
-    single = sum(all(t.speaker == 0 and t.partner is None for t in run.turns) for run in runs)
-    yield f"one voice for a minute: one speaker and no exchange in {single} of {len(runs)}"
+    last_minutes = [voice[-to_samples(60) :] for voice in voices]
+    for name, minutes in {
+        "one voice for a minute": [voice[: to_samples(60)] for voice in voices],
+        "its unseen last minute": last_minutes,
+        "that in a room": [in_room(minute, seed=n) for n, minute in enumerate(last_minutes)],
+    }.items():
+        runs = [Run(minute, settings) for minute in minutes]
+        single = sum(all(t.speaker == 0 and t.partner is None for t in run.turns) for run in runs)
+        yield f"{name}: one speaker and no exchange in {single} of {len(runs)}"
     for name, samples in {
         "hiss": sounds.noise(60),
         "rumble": sounds.noise(60, pole=0.98),

@@ -1,7 +1,7 @@
-"""Sounds that are not speech, and lapel microphones that hear each other."""
+"""Sounds that are not speech, telephone lines, and lapel microphones that hear each other."""
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter, sosfilt
 
 from streamer.event import SAMPLE_RATE, Array, to_samples
 
@@ -36,6 +36,13 @@ def music(seconds: float) -> Array:
         drum = rng.normal(size=len(time)) * np.exp(-40 * time)
         beats.append(tone(rng.choice(scale)) * np.exp(-5 * time) + chord + drum)
     return (0.05 * np.concatenate(beats)).astype(np.float32)
+
+
+def on_telephone(channels: Array) -> Array:
+    """Each channel with a hiss of its own, cut to the band from 300 to 3,400 Hz."""
+    hiss = noise(channels.size / SAMPLE_RATE + 1, decibels=-65)[: channels.size]
+    band = butter(6, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
+    return sosfilt(band, channels + hiss.reshape(channels.shape)).astype(np.float32)
 
 
 def with_bleed(channels: Array, decibels: float) -> Array:
