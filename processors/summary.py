@@ -12,7 +12,7 @@ from processors.entrainment import EntrainmentSettings
 from processors.entrainment.session import Direction, directions, scores, window_memory
 from processors.events import Readings, SessionStarted, TurnWords
 from processors.store.database import SessionStore
-from processors.store.events import EXCLUDED
+from processors.store.events import EXCLUDED, Revision
 from processors.store.names import speaker_names
 from streamer.event import to_seconds
 from streamer.events import Stretch
@@ -24,7 +24,8 @@ def summarise(store: SessionStore) -> dict[str, Any]:
     sections = started.settings if started else {}
     settings = msgspec.convert(sections.get("entrainment", {}), EntrainmentSettings)
     names = speaker_names(store)
-    chosen = set(sections.get("hearing", {}).get("pair") or range(len(names)))
+    moved = (revision := store.latest(Revision)) and revision.pair
+    chosen = set(moved or sections.get("hearing", {}).get("pair") or range(len(names)))
     pairs = [pair for pair in combinations(range(len(names)), 2) if chosen.issuperset(pair)]
     turns = [event for event in store.events(TurnWords) if EXCLUDED not in event.turn.flags]
     readings, stretches = store.events(Readings), store.events(Stretch)

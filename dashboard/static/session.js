@@ -19,6 +19,7 @@ export class Session {
   /** @type {Affect[]} */ affect = [];
   /** @type {Correction[]} */ corrections = [];
   /** Whether it has ever been corrected, even if that was undone. */ revised = false;
+  /** @type {number[] | null} where swapped names have taken the chosen pair */ #movedPair = null;
   /** @type {{time: number, text: string}[]} */ notices = [];
   /** @type {{condition: string, detail: string, start: number, end: number | null}[]} */
   faults = [];
@@ -49,7 +50,7 @@ export class Session {
 
   /** The pairs whose exchanges are measured. @returns {number[][]} */
   get pairs() {
-    const chosen = this.started?.settings.hearing.pair;
+    const chosen = this.#movedPair ?? this.started?.settings.hearing.pair;
     if (chosen) return [chosen];
     const ids = [...this.names.keys()];
     return ids.flatMap((first) => ids.slice(first + 1).map((second) => [first, second]));
@@ -142,6 +143,7 @@ export class Session {
         break;
       case "Revision":
         this.corrections = event.corrections;
+        this.#movedPair = event.pair ?? null;
         this.revised = true;
         break;
       case "AffectModel":

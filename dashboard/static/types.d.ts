@@ -120,7 +120,7 @@ type StoredEvent = { time: number } & (
   | { kind: "Notice"; text: string }
   | { kind: "Names"; names: string[] }
   | { kind: "Health"; condition: string; active: boolean; detail: string; since?: number | null }
-  | { kind: "Revision"; corrections: Correction[] }
+  | { kind: "Revision"; corrections: Correction[]; pair?: number[] | null }
 );
 
 interface Hello {

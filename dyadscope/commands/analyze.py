@@ -92,6 +92,8 @@ def analyze(
         )
     if without_guessed_names(settings) != settings:
         _say("In a corpus, --speakers only counts the voices: roles need evidence in a manifest.")
+        if settings.hearing.pair:
+            _say("Every pair is therefore measured. Pick yours by its roles in the tables.")
     entries = [replace(entry, folder=None) for entry in entries]
     corpus = analyse_entries(
         entries, out, settings, causal=causal, jobs=jobs, scheduler=scheduler, progress=True

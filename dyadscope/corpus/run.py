@@ -18,6 +18,7 @@ from dyadscope.manifest import Entry
 from dyadscope.settings import Settings, change
 from processors.store.library import describe, session_folders, was_edited
 from streamer.errors import DyadscopeError
+from streamer.settings import MAX_VOICES
 
 
 class Failure(NamedTuple):
@@ -86,11 +87,12 @@ def analyse_entries(
 
 
 def without_guessed_names(settings: Settings) -> Settings:
-    """Across a corpus, who speaks first says nothing about who is who."""
+    """Across a corpus, who speaks first says nothing about who is who, or who the pair is."""
     hearing = settings.hearing
-    if hearing.channels or len(hearing.enrolment) >= len(settings.session.names) - 1:
+    voices = len(settings.session.names) or (MAX_VOICES if hearing.pair else 0)
+    if hearing.channels or len(hearing.enrolment) >= voices - 1:
         return settings
-    return change(settings, session={"names": ()})
+    return change(settings, session={"names": ()}, hearing={"pair": None})
 
 
 def _therapist_may_be_silent(entry: Entry) -> bool:

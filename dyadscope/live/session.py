@@ -18,6 +18,7 @@ from dyadscope.live.log import Log
 from dyadscope.live.overload import shed
 from dyadscope.live.request import Plan
 from processors.events import Details, Notice, SessionEnded
+from processors.store.corrections import follow_pair
 from processors.store.database import SessionStore
 from processors.store.folders import new_session_folder
 from processors.store.tables import current_markers
@@ -141,8 +142,9 @@ class Session:
                 link.abandon()
             if self.plan.recording and self.plan.recording.damage:
                 self.notify(self.plan.recording.damage)
-            if self.folder:
+            if self.folder and self._log:
                 self.publish([SessionEnded(time=self.time, reason=reason)])
+                follow_pair(self._log.store)
 
     def _begin(self) -> Path:
         request, recording = self.plan.request, self.plan.recording

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from processors.entrainment.settings import Profile
+from processors.events import Names, SessionEnded
 from processors.store.database import SessionStore
 from processors.store.events import Correction, Exclusion, Reassignment, Revision
 from processors.store.export import export_session
@@ -57,6 +59,20 @@ def use_profiles(folder: Path, profiles: Sequence[Profile]) -> None:
     """Measure again, with each speaker's global axes from a profile."""
     with _claimed(folder) as store:
         _revise(store, profiles=tuple(profiles))
+
+
+def follow_pair(store: SessionStore) -> None:
+    """A pair is chosen by name, so if the names have changed places, measure those two voices."""
+    chosen = store.started.settings["hearing"].get("pair")
+    if not chosen or not store.latest(SessionEnded):  # one that is revised cannot be continued
+        return
+    pair = tuple(chosen)
+    namings = ([name.casefold() for name in event.names] for event in store.events(Names))
+    for before, after in pairwise(namings):
+        wanted = [name for speaker, name in enumerate(before) if speaker in pair and name]
+        if len(set(wanted) & set(after)) == 2:
+            pair = tuple(sorted(map(after.index, wanted)))
+    _revise(store, pair=None if set(pair) == set(chosen) else pair)
 
 
 @contextmanager

@@ -63,3 +63,5 @@ class Revision(Event, frozen=True, kw_only=True):
     corrections: tuple[Correction, ...]
     profiles: tuple[Profile, ...] = ()
     """By speaker, the global axes that a corpus run took from all of that person's sessions."""
+    pair: tuple[int, int] | None = None
+    """The one pair to measure, if swapped names have moved it from the settings' speakers."""

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from processors.events import Details, Marker, Names, SessionEnded
-from processors.store.corrections import corrections
+from processors.store.corrections import corrections, follow_pair
 from processors.store.database import FILENAME, SessionStore, claim, writer_lock
 from processors.store.events import USER, Roles
 from processors.store.export import export_session
@@ -86,6 +86,7 @@ def annotate(folder: Path, event: Names | Marker | Details) -> None:
     """Add to a session that has ended, and refresh its exported files."""
     with SessionStore(folder) as store:
         store.append(USER, [event])
+        follow_pair(store)
         export_session(folder)
 
 

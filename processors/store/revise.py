@@ -20,7 +20,7 @@ REMEASURED = {measure.name for measure in entrainment.MEASURES}
 
 def revised_events(store: SessionStore, revision: Revision) -> list[Event]:
     """The whole set of turn-level events for `revision`, always made from the original."""
-    if not revision.corrections and not revision.profiles:
+    if not (revision.corrections or revision.profiles or revision.pair):
         kinds = (Stretch, Turn, TurnWords, Contours, Readings, Attention, Affect)
         return list(store.events(*kinds, revision=0))
 
@@ -70,7 +70,7 @@ class _Edit:
             self._left.setdefault(stretch.turn, []).extend(self._remains(stretch))
         original = store.events(Turn, revision=0)
         hearing = msgspec.convert(store.started.settings["hearing"], HearingSettings)
-        self.turns = {turn.id: turn for turn in self._relinked(original, hearing)}
+        self.turns = {turn.id: turn for turn in self._relinked(original, hearing, revision.pair)}
         self.kept = {turn.id for turn in self.turns.values() if EXCLUDED not in turn.flags}
         self.cut = {turn.id for turn in original if self._is_cut(turn.start, turn.end)}
         self.changed = self.cut | {turn.id for turn in original if turn != self.turns[turn.id]}
@@ -99,8 +99,11 @@ class _Edit:
         speaker = self._speakers.get(stretch.turn, stretch.speaker)
         return [replace(stretch, speaker=speaker, start=start, end=end) for start, end in spans]
 
-    def _relinked(self, original: Iterable[Turn], settings: HearingSettings) -> Iterator[Turn]:
+    def _relinked(
+        self, original: Iterable[Turn], settings: HearingSettings, pair: tuple[int, int] | None
+    ) -> Iterator[Turn]:
         previous = before = None
+        revised = replace(settings, pair=pair or settings.pair)
         for turn in original:
             if link(turn, before, settings) != turn:  # the session was paused between the two
                 previous = None
@@ -115,7 +118,7 @@ class _Edit:
                 turn = replace(turn, start=start, end=end)
             if previous and self._is_cut(previous.end, turn.start):  # nothing responds across it
                 previous = None
-            previous = link(turn, previous, settings)
+            previous = link(turn, previous, revised)
             yield previous
 
 
