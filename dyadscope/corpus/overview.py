@@ -20,6 +20,9 @@ CONFIDENCE = (
     "By how much, in cosine similarity of voices, this assignment beats the next best. "
     "Empty where no voices were compared."
 )
+FLAGGED = "How many of the exchanges a fault in the signal touched. They count all the same."
+RESPONDING = {"speaker": "Who responds.", "partner": "To whom."}
+EXCHANGES = "How many times the speaker responded to the partner."
 NO_ESTIMATE = dict.fromkeys(("mean", "low", "high", "p", "count"))
 
 
@@ -110,10 +113,9 @@ def speaker_table(sessions: Sequence[Session]) -> Table:
 def direction_table(sessions: Sequence[Session]) -> Table:
     columns = {
         **RECORDING,
-        "speaker": "Who responds.",
-        "partner": "To whom.",
+        **RESPONDING,
         "measure": "The measure's name.",
-        "exchanges": "How many times the speaker responded to the partner.",
+        "exchanges": EXCHANGES,
         "value": "The mean raw value; for synchrony and convergence, r over all exchanges.",
         "z": "The mean z. Positive means closer than at other moments of this session.",
         "z_low": "The lower end of the 95% interval of the mean z.",
@@ -123,20 +125,52 @@ def direction_table(sessions: Sequence[Session]) -> Table:
         "missing": "Why a figure is empty.",
         "value_low": "The lower end of the 95% interval of the value.",
         "value_high": "The upper end of that interval.",
+        "flagged": FLAGGED,
+        "call_distortion": "True if the session is a call and calls distort this measure.",
     }
     rows = []
     for session in sessions:
+        on_call = session.summary["setting"] == "call"
+        distorted = {name for name, each in MEASURES.items() if on_call and each.distorted_by_calls}
         for direction in session.summary["directions"]:
             pair = (session.folder.name, direction["speaker"], direction["partner"])
             for measure, score in direction["measures"].items():
                 value, z = score["value"] or NO_ESTIMATE, score["z"] or NO_ESTIMATE
+                why = (
+                    "outdated by a correction" if score["stale"] else _why_empty(measure, value, z)
+                )
                 rows.append(
                     (
                         *(*pair, measure, direction["exchanges"], value["mean"]),
                         *(z["mean"], z["low"], z["high"], z["count"], score["p"]),
-                        *(_why_empty(measure, value, z), value["low"], value["high"]),
+                        *(why, value["low"], value["high"], direction["flagged"]),
+                        measure in distorted,
                     )
                 )
+    return Table(columns, rows)
+
+
+def following_table(sessions: Sequence[Session]) -> Table:
+    columns = {
+        **RECORDING,
+        **RESPONDING,
+        "exchanges": EXCHANGES,
+        "flagged": FLAGGED,
+        "following": "How much more replies correlate with the turn answered than with those near.",
+        "low": "The lower end of its 95% interval. Empty if there were too few exchanges.",
+        "high": "The upper end of that interval.",
+        "follows": "True if the speaker's voice follows the partner's. False means cannot tell.",
+    }
+    rows = [
+        (
+            session.folder.name,
+            *(direction[name] for name in ("speaker", "partner", "exchanges", "flagged")),
+            *((direction["following"] or NO_ESTIMATE)[name] for name in ("mean", "low", "high")),
+            direction["follows"],
+        )
+        for session in sessions
+        for direction in session.summary["directions"]
+    ]
     return Table(columns, rows)
 
 

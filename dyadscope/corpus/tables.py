@@ -31,6 +31,7 @@ def write_tables(corpus: Corpus, out: Path, formats: Collection[str] = ()) -> Pa
         "sessions": overview.session_table(sessions),
         "speakers": overview.speaker_table(sessions),
         "directions": overview.direction_table(sessions),
+        "following": overview.following_table(sessions),
         **{name: _stacked(name, folders) for name in STACKED},
         "doubtful": overview.doubtful_table(sessions),
         "failures": Table(FAILURES, [(as_unicode(p), as_unicode(c)) for p, c in corpus.failures]),

@@ -140,7 +140,8 @@ def directions_of(session: Session, events: Iterable[Readings]) -> list[Directio
                 (reading.measure, quantity): getattr(reading, quantity)
                 for reading in event.readings
                 for quantity in ("value", "z")
-                if reading.measure in ENTRAINMENT and not reading.stale
+                if reading.measure in ENTRAINMENT
+                and not (session.ced_outdated and MEASURES[reading.measure].family == "ced")
             }
     directions = []
     for pair, by_turn in sorted(exchanges.items()):

@@ -32,6 +32,8 @@ class Score(msgspec.Struct, frozen=True, kw_only=True):
     z: Estimate | None = None
     p: float | None = None
     """Two-sided, against chance, and not corrected for the number of measures."""
+    stale: bool = False
+    """A correction outdated some of the turns. The rest would not stand for the session."""
 
 
 class Direction(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,7 +54,7 @@ def directions(
     readings: Iterable[Readings],
     settings: EntrainmentSettings | None = None,
 ) -> list[Direction]:
-    """Every direction in which a turn was answered. Stale readings are left out."""
+    """Every direction in which a turn was answered."""
     by_id = {event.turn.id: event for event in turn_words}
     replies: dict[tuple[int, int], list[TurnWords]] = defaultdict(list)
     for event in turn_words:
@@ -106,10 +108,13 @@ def scores(events: Iterable[Readings], *, memory: float, of_one_speaker: bool) -
         for reading in event.readings:
             family = FAMILIES.get(reading.measure)
             wanted = (family in OF_ONE_SPEAKER) == of_one_speaker
-            if wanted and not reading.stale and reading.measure != TALK_SHARE.name:
+            if wanted and reading.measure != TALK_SHARE.name:
                 series[reading.measure].append(reading)
     result = {}
     for name, readings in sorted(series.items()):
+        if any(reading.stale for reading in readings):
+            result[name] = Score(stale=True)
+            continue
         windowed = FAMILIES.get(name) in WINDOWED
         test = partial(mean_test, memory=memory, echo=0) if windowed else mean_test
         value, z = np.array([(reading.value, reading.z) for reading in readings], float).T

@@ -7,7 +7,7 @@ import msgspec
 
 from processors.events import AffectModel, Notice, SessionEnded
 from processors.store.database import FORMAT_VERSION, SessionStore
-from processors.store.events import Origin, Revision, Roles
+from processors.store.events import EXCLUDED, Origin, Revision, Roles
 from processors.store.names import speaker_names
 from processors.store.tables import kind_of, seconds
 from streamer.event import to_samples
@@ -31,7 +31,7 @@ class Quality(msgspec.Struct, frozen=True, kw_only=True):
 
 def quality(store: SessionStore) -> Quality:
     origin = store.latest(Origin) or Origin(time=0, fingerprint="", snr_db=None)
-    turns = store.events(Turn)
+    turns = [turn for turn in store.events(Turn) if EXCLUDED not in turn.flags]
     speech: Counter[int] = Counter()
     for stretch in store.events(Stretch):
         speech[stretch.speaker] += stretch.end - stretch.start

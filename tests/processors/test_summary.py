@@ -81,7 +81,7 @@ def test_flags_backchannels_overlap_and_foreign_measures(tmp_path):
     assert (summary["overlap_seconds"], summary["speakers"][1]["backchannels"]) == (0.1, 1)
     measures = summary["directions"][1]["measures"]
     assert measures["mine"]["value"]["mean"] == 2
-    assert "ced" not in measures
+    assert measures["ced"] == {"value": None, "z": None, "p": None, "stale": True}
 
 
 def test_a_session_without_speech_has_a_summary(tmp_path):

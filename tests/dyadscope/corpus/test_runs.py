@@ -8,10 +8,11 @@ import psutil
 import pytest
 
 from dyadscope.corpus import analyse_entries, find_entries
+from dyadscope.corpus.run import without_guessed_names
 from dyadscope.corpus.tables import write_tables
 from dyadscope.corpus.workers import Workers
 from dyadscope.manifest import read_manifest
-from dyadscope.settings import change
+from dyadscope.settings import change, load_settings
 from processors.entrainment.voice import profile
 from processors.events import Marker, TurnWords
 from processors.store import corrections
@@ -80,6 +81,9 @@ def test_the_tables_hold_every_session_and_explain_every_column(undisturbed):
     directions = pd.read_csv(folder / "directions.csv")
     figures = directions.drop(columns="missing")
     assert list(directions.missing.notna()) == list(figures.isna().any(axis=1))
+    following = pd.read_csv(folder / "following.csv")
+    assert len(following) == 2 * 4
+    assert following.exchanges.sum() == directions.query("measure == 'proximity'").exchanges.sum()
     assert "4 recordings" in (folder / "methods.md").read_text(encoding="utf-8")
 
 
@@ -209,6 +213,15 @@ def test_a_run_says_when_it_takes_a_couples_therapist_to_speak(command, tmp_path
     said = command("analyze", tmp_path / "m.csv", "--out", tmp_path / "out")
     assert "Saved:" in said
     assert ("If the therapist does not speak" in said) == told
+
+
+def test_a_corpus_never_takes_its_pair_from_the_order_of_speaking():
+    chosen = {"speakers": "wife,husband,therapist", "pair": "wife,husband"}
+    by_order, by_channel = (
+        without_guessed_names(load_settings(channels=channels, **chosen)).hearing
+        for channels in (False, True)
+    )
+    assert (by_order.voices, by_order.pair, by_channel.pair) == (3, None, (0, 1))
 
 
 def test_names_in_an_old_encoding_cost_no_table(settings, tmp_path):

@@ -1,15 +1,23 @@
 import pytest
 from msgspec.structs import replace
 
+from dashboard.report import render_report
+from dyadscope import wiring
+from dyadscope.dialogues.features import build_words
+from dyadscope.settings import load_settings
 from processors import entrainment
-from processors.events import Affect, Readings, TurnWords
+from processors.events import Affect, Names, Readings, SessionEnded, TurnWords
 from processors.store import corrections
 from processors.store.database import SessionBusyError, SessionStore
 from processors.store.events import EXCLUDED
 from processors.store.export import export_session
+from processors.store.library import annotate
+from processors.store.provenance import quality
+from processors.summary import summarise
 from streamer.errors import DyadscopeError
 from streamer.event import to_samples
 from streamer.events import Stretch, Turn
+from streamer.floor import link
 from streamer.stage import Chain
 from tests.sessions import read_rows, store_session
 
@@ -76,6 +84,60 @@ def test_an_excluded_stretch_leaves_every_table_and_nothing_responds_across_it(f
     )
     assert before.cues and before.probabilities
     assert (after.cues, after.probabilities) == (None, None)
+
+
+def test_excluding_every_flagged_turn_leaves_no_fault(tmp_path, demo_events):
+    faulty = [
+        replace(e, flags=("clipping",)) if isinstance(e, Turn) and e.id < 10 else e
+        for e in demo_events
+    ]
+    folder = store_session(tmp_path / "s", faulty)
+    with SessionStore(folder) as store:
+        assert "many flagged turns" in quality(store).problems
+    corrections.exclude(folder, 0, events(folder, Turn)[9].end)
+    with SessionStore(folder) as store:
+        assert not quality(store).flagged_turns
+        assert "many flagged turns" not in quality(store).problems
+
+
+def test_ced_has_no_session_score_once_part_of_it_is_outdated(folder):
+    late = events(folder, Turn)[-5]
+    corrections.exclude(folder, late.start, late.start + to_samples(0.5))
+    with SessionStore(folder) as store:
+        measures = summarise(store)["directions"][0]["measures"]
+    assert measures["ced"] == {"value": None, "z": None, "p": None, "stale": True}
+    assert measures["proximity"]["z"]
+    assert "<td>outdated by a correction</td>" in render_report(folder)
+
+
+def test_a_chosen_pair_follows_its_names_when_they_are_swapped(tmp_path):
+    def session(name, names):
+        settings = load_settings(speakers=names, pair="Ann,Cy")
+        words, previous = [], None
+        for event in build_words(0, scenario="third", exchanges=60):
+            previous = link(event.turn, previous, settings.hearing)
+            words.append(replace(event, turn=previous))
+        turns = [event.turn for event in words]
+        measured = Chain(entrainment.stages(settings.entrainment)).run(words)
+        with SessionStore.create(tmp_path / name) as store:
+            opening = wiring.describe_session(settings, title=name, mode="live")
+            ended = SessionEnded(time=turns[-1].time, reason="stopped")
+            store.append("test", [*opening, *turns, *words, *measured, ended])
+        return tmp_path / name
+
+    def found(folder):
+        with SessionStore(folder) as store:
+            summary = summarise(store)
+        return summary["pairs"], [d["measures"]["proximity"] for d in summary["directions"]]
+
+    swapped, right = session("swapped", "Ann,Bo,Cy"), session("right", "Bo,Ann,Cy")
+    first = found(swapped)
+    annotate(swapped, Names(time=0, names=("Bo", "Ann", "Cy")))
+    assert first != found(swapped) == found(right)
+    annotate(swapped, Names(time=0, names=("P", "Q", "R")))
+    assert found(swapped)[0][0]["speakers"] == ["Q", "R"]
+    annotate(swapped, Names(time=0, names=("Q", "P", "R")))
+    assert found(swapped)[1] == first[1]
 
 
 def test_undo_and_restore_bring_back_earlier_files(folder):
