@@ -28,6 +28,7 @@ Needs = Mapping[str, Collection[int]]
 def load_encoder(name: str, layers: Collection[int]) -> "Encoder":
     """The encoder called `name`, on the CPU, built only as deep as the last of `layers`."""
     files = encoder_files(name)
+    from processors.encoder.padded import PaddedWhisperEncoder
     from processors.encoder.tensors import expecting
     from processors.encoder.tera import TeraEncoder
     from processors.encoder.wav2vec2 import Wav2Vec2Encoder
@@ -35,6 +36,7 @@ def load_encoder(name: str, layers: Collection[int]) -> "Encoder":
 
     family: dict[str, type[WhisperEncoder | Wav2Vec2Encoder | TeraEncoder]] = {
         "whisper": WhisperEncoder,
+        "padded Whisper": PaddedWhisperEncoder,
         "wav2vec2": Wav2Vec2Encoder,
         "tera": TeraEncoder,
     }

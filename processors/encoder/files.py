@@ -9,17 +9,27 @@ from streamer.errors import DyadscopeError
 from streamer.models import hub_file
 
 DEFAULT_ENCODER = "openai/whisper-tiny"
-PINNED = {DEFAULT_ENCODER: "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"}
+PINNED = {
+    DEFAULT_ENCODER: "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
+PADDED = "+padded"
+"""After a Whisper's name: run it as if each clip were padded to 30 s."""
 
 
 class EncoderFiles(NamedTuple):
-    family: Literal["whisper", "wav2vec2", "tera"]
+    family: Literal["whisper", "padded Whisper", "wav2vec2", "tera"]
     weights: Path
     config: dict[str, Any]
 
 
 def encoder_files(name: str) -> EncoderFiles:
     """Find or download `name`: a hub name with an optional `@revision`, a folder or a `.ckpt`."""
+    if name.endswith(PADDED):
+        files = encoder_files(name.removesuffix(PADDED))
+        if files.family != "whisper":
+            raise DyadscopeError(f"Only a Whisper model can be padded. Take {PADDED} off {name}.")
+        return files._replace(family="padded Whisper")
     if name.endswith(".ckpt"):
         if not Path(name).is_file():
             raise DyadscopeError(f"There is no TERA checkpoint at {name}.")

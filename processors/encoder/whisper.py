@@ -64,7 +64,7 @@ class _Linear(nn.Linear):
         return super().forward(hidden)
 
 
-class _SelfAttention(nn.Module):
+class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
@@ -86,7 +86,7 @@ class _Block(nn.Module):
     def __init__(self, width: int, heads: int, inner: int) -> None:
         super().__init__()
         self.self_attn_layer_norm = nn.LayerNorm(width)
-        self.self_attn = _SelfAttention(width, heads)
+        self.self_attn = SelfAttention(width, heads)
         self.final_layer_norm = nn.LayerNorm(width)
         self.fc1 = _Linear(width, inner)
         self.fc2 = _Linear(inner, width)

@@ -12,6 +12,7 @@ from transformers.models.bert.modeling_bert import BertEncoder
 
 from processors.encoder import DEFAULT_ENCODER, load_encoder, model_files
 from processors.encoder.base import frame_times
+from processors.encoder.padded import FIRST_SILENT_STEP
 from streamer.errors import DyadscopeError
 
 
@@ -67,6 +68,41 @@ def test_a_build_without_onednn_gives_the_same_layers(whisper, monkeypatch):
     expected = [layer[None] for layer in whisper(clip)]
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
     assert_same_layers(whisper(clip), expected)
+
+
+@pytest.fixture(scope="module")
+def on_30_seconds():
+    """The layers that `transformers` gives for padded clips: shape (silence or sound, steps, …)."""
+    folder = model_files({DEFAULT_ENCODER: {4}})[DEFAULT_ENCODER].parent
+    features = transformers.WhisperFeatureExtractor()(
+        [np.zeros(16_000, "f"), sound(2)], sampling_rate=16000, return_tensors="pt"
+    ).input_features
+    reference = transformers.WhisperModel.from_pretrained(folder).encoder
+    with torch.no_grad():
+        return reference(features, output_hidden_states=True).hidden_states
+
+
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 0.001), (True, 0.03)])
+def test_padded_whisper_is_exact_on_silence_and_nearer_on_sound(
+    whisper, on_30_seconds, monkeypatch, bfloat16, tolerance
+):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bfloat16)
+    padded = load_encoder(f"{DEFAULT_ENCODER}+padded", {2})
+    entering, (silent, sounding) = on_30_seconds[0][0, :FIRST_SILENT_STEP], on_30_seconds[2]
+
+    def error(found, expected):
+        return (found - expected[: len(found)]).norm() / found.norm()
+
+    clip = torch.from_numpy(sound(2))
+    assert error(padded(clip)[2], sounding) < error(whisper(clip)[2], sounding)
+    ours, plain = (torch.nn.Sequential(*each.layers[:2])(entering) for each in (padded, whisper))
+    assert error(ours, silent) < tolerance < error(plain, silent)
+
+
+def test_only_whisper_can_be_padded(tmp_path):
+    (tmp_path / "tera.ckpt").touch()
+    with pytest.raises(DyadscopeError, match="Only a Whisper"):
+        load_encoder(f"{tmp_path / 'tera.ckpt'}+padded", {0})
 
 
 def test_loudness_stays_audible(whisper):
