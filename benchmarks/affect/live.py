@@ -35,9 +35,11 @@ ORDERS = 5
 """Sessions for each actor, opening and mood, with the clips in different orders."""
 
 
-def live(model: str | None = None, index: Path = INDEX, folder: Path = INTERVIEWS) -> None:
+def live(
+    large: bool = False, model: str | None = None, index: Path = INDEX, folder: Path = INTERVIEWS
+) -> None:
     """Eight turns into an acted mood, and how often neutral leads for the doctors."""
-    settings = AffectSettings(model=model)
+    settings = AffectSettings(large=large, model=model)
     loaded, encoders = affect.load_model(settings), Chain(encoder.stages(affect.needs(settings)))
     actors = [acted_turns(clips, encoders) for clips in read_index(index, split="test").values()]
     rows = [_after_opening(loaded, actors, name) for name in OPENINGS]

@@ -59,6 +59,10 @@ def affect(
     takes: Annotated[
         int, Option(min=1, help="Clips: each is heard as it is, then through simulated channels.")
     ] = Options.takes,
+    states: Annotated[
+        int,
+        Option(min=1, max=7, help="Clips: states in each chain. 1 makes each class one Gaussian."),
+    ] = Options.states,
     keep_frames: Annotated[
         Path | None,
         Option(
@@ -83,6 +87,7 @@ def affect(
         encoder=str(Path(encoder).absolute()) if encoder and Path(encoder).exists() else encoder,
         layers=tuple(layer or Options.layers),
         takes=takes,
+        states=states,
         keep_frames=keep_frames and keep_frames.expanduser(),
         sessions=sessions and sessions.expanduser(),
         jobs=jobs,

@@ -21,8 +21,10 @@ FILENAME = "affect.safetensors"
 class AffectSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     enabled: bool = True
     """When false, affect is neither computed nor stored."""
+    large: bool = False
+    """Use the shipped model that runs Whisper small, at a cost in time and memory."""
     model: str | None = None
-    """A folder written by `dyadscope train affect`, to use in place of the shipped model."""
+    """A folder written by `dyadscope train affect`, to use in place of either shipped model."""
 
 
 def load_model(settings: AffectSettings) -> "Model":
@@ -76,7 +78,8 @@ def retracked(settings: AffectSettings, events: Iterable[Affect]) -> list[Affect
 
 
 def _model_file(settings: AffectSettings) -> Path:
-    folder = Path(settings.model).expanduser() if settings.model else SHIPPED
+    shipped = SHIPPED / "large" if settings.large else SHIPPED
+    folder = Path(settings.model).expanduser() if settings.model else shipped
     if not (folder / FILENAME).is_file():
         raise DyadscopeError(
             f"{folder} has no {FILENAME}. Set affect.model to a folder that "

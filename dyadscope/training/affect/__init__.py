@@ -14,6 +14,7 @@ class Options:
     """None is the default encoder, which CED shares."""
     layers: tuple[int, ...] = (2, 3)
     takes: int = 2
+    states: int = 3
     keep_frames: Path | None = None
     sessions: Path | None = None
     jobs: int = 1

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dyadscope.training.affect import Options
 from dyadscope.training.affect.classes import (
     Shape,
     balanced_accuracy,
@@ -31,7 +32,7 @@ from streamer.event import Array
 FOLDS = 4
 REFERENCE = Reference(share=0.75, opening=6.0)
 HALF_LIFE = 4.0
-SHAPE = Shape(chains=2, states=3, components=1)
+SHAPE = Shape(chains=2, states=Options.states, components=1)
 """`python -m benchmarks.affect choices` sets these three against their alternatives."""
 SESSIONS = 1000
 """About how many are simulated for each class."""
@@ -97,7 +98,7 @@ def fit_classifier(
     return calibrate(classifier, np.concatenate(scores), fresh.labels[:, shown].ravel())
 
 
-def acted_model(folds: Sequence[Fold], *, credit: str, seed: int) -> Model:
+def acted_model(folds: Sequence[Fold], *, credit: str, seed: int, shape: Shape) -> Model:
     originals = [take for fold in folds for take in fold.takes if take.number == 0]
     clips = sum(len(take.clips) for take in originals)
     return Model(
@@ -106,14 +107,14 @@ def acted_model(folds: Sequence[Fold], *, credit: str, seed: int) -> Model:
         + (f", from {credit}" if credit else ""),
         relative_to=RELATIVE_TO,
         observer=averaged([fold.head for fold in folds]),
-        classifier=fit_classifier(folds, seed=seed),
+        classifier=fit_classifier(folds, seed=seed, shape=shape),
     )
 
 
-def cross_validated(folds: Sequence[Fold], *, seed: int) -> dict[str, float]:
+def cross_validated(folds: Sequence[Fold], *, seed: int, shape: Shape) -> dict[str, float]:
     """The figures of each fold's speakers, under a classifier that was fitted to the others."""
     others = [[other for other in folds if other is not fold] for fold in folds]
-    classifiers = [fit_classifier(rest, seed=seed) for rest in others]
+    classifiers = [fit_classifier(rest, seed=seed, shape=shape) for rest in others]
     return figures(list(zip(folds, classifiers, strict=True)), seed=seed)
 
 

@@ -39,8 +39,9 @@ def card(model: Model, results: Results, seeds: Sequence[int]) -> str:
     first = next(iter(classifier.models.values()))
     components, chains, states, cues = first.contributions.shape
     if acted := isinstance(observer, VoiceCues):
-        layers = " and ".join(map(str, observer.layers))
-        observes = f"{cues} emotion scores a turn, from layers {layers} of `{observer.encoder}`"
+        numbers = " and ".join(map(str, observer.layers))
+        layers = f"layers {numbers}" if len(observer.layers) > 1 else f"layer {numbers}"
+        observes = f"{cues} emotion scores a turn, from {layers} of `{observer.encoder}`"
     else:
         observes = f"the {cues} PCA entrainment measures"
     lines = [

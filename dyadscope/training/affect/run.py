@@ -68,6 +68,7 @@ def _from_clips(
     takes = encoded(training, options.takes, "Encoding actors")
     test_takes = encoded(test, 1, "Encoding test actors") if test else []
     task = progress.add_task("Training", total=len(seeds) * acted.FOLDS)
+    shape = acted.SHAPE._replace(states=options.states)
     models = []
     results: Results = defaultdict(list)
     for seed in seeds:
@@ -78,8 +79,10 @@ def _from_clips(
             seed=seed,
             advance=lambda: progress.advance(task),
         )
-        models.append(model := acted.acted_model(folds, credit=options.credit, seed=seed))
-        results["Held-out training actors"].append(acted.cross_validated(folds, seed=seed))
+        model = acted.acted_model(folds, credit=options.credit, seed=seed, shape=shape)
+        models.append(model)
+        held_out = acted.cross_validated(folds, seed=seed, shape=shape)
+        results["Held-out training actors"].append(held_out)
         if test_takes:
             trial = acted.Fold(test_takes, acted.averaged([fold.head for fold in folds]))
             corpora = ", ".join(sorted({clip.corpus for t in test_takes for clip in t.clips}))

@@ -15,7 +15,7 @@ from streamer.errors import DyadscopeError
 from streamer.events import Turn
 from streamer.stage import Chain
 
-SETTINGS = AffectSettings()
+SETTINGS, LARGE = AffectSettings(), AffectSettings(large=True)
 NEUTRAL = np.full(5, -2.0)
 ANGRY, HAPPY = NEUTRAL + 6 * np.eye(5)[[0, 3]] + 1
 
@@ -23,6 +23,11 @@ ANGRY, HAPPY = NEUTRAL + 6 * np.eye(5)[[0, 3]] + 1
 @pytest.fixture(scope="module")
 def model():
     return affect.load_model(SETTINGS)
+
+
+@pytest.fixture(scope="module", params=[SETTINGS, LARGE], ids=["default", "large"])
+def settings(request):
+    return request.param
 
 
 def turn_frames(model, number, speaker, count, encoder=None):
@@ -40,8 +45,8 @@ def conversation(model):
     return [turn_frames(model, n, n % 2, count) for n, count in enumerate([30, 0, 9, 20, 3] * 8)]
 
 
-def run(events):
-    return list(Chain(affect.stages(SETTINGS)).run(events))
+def run(events, settings=SETTINGS):
+    return list(Chain(affect.stages(settings)).run(events))
 
 
 def posteriors(model, cues):
@@ -89,16 +94,17 @@ def test_a_restart_needs_only_the_stored_events(model, cut):
     assert [*before, *restarted.run(turns[cut:])] == run(turns)
 
 
-def test_a_correction_gives_what_the_right_speakers_would_have_given(model):
-    turns = conversation(model)
-    stored = run(turns)[1:]
+def test_a_correction_gives_what_the_right_speakers_would_have_given(settings):
+    turns = conversation(affect.load_model(settings))
+    stored = run(turns, settings)[1:]
     stored[5] = replace(stored[5], speaker=0)
     turns[5] = replace(turns[5], turn=replace(turns[5].turn, speaker=0))
-    assert affect.retracked(SETTINGS, stored) == run(turns)[1:] != stored
+    assert affect.retracked(settings, stored) == run(turns, settings)[1:] != stored
     assert all(event.stale for event in affect.retracked(AffectSettings(model="gone"), stored))
 
 
-def test_the_posterior_follows_changes_however_long_the_last_mood_lasted(model):
+def test_the_posterior_follows_changes_however_long_the_last_mood_lasted(settings):
+    model = affect.load_model(settings)
     noise = np.random.default_rng(0).normal(size=(470, 5))
     found = posteriors(
         model, np.repeat([NEUTRAL, ANGRY, HAPPY, NEUTRAL], [300, 150, 8, 12], 0) + noise
@@ -107,7 +113,8 @@ def test_the_posterior_follows_changes_however_long_the_last_mood_lasted(model):
     assert leading == ["neutral", "negative", "negative", "positive", "neutral"]
 
 
-def test_one_wild_turn_does_not_overturn_a_settled_posterior(model):
+def test_one_wild_turn_does_not_overturn_a_settled_posterior(settings):
+    model = affect.load_model(settings)
     *_, last = posteriors(model, [NEUTRAL] * 6 + [ANGRY] * 12 + [100 * HAPPY])
     assert last["negative"] > 0.5
 
@@ -134,6 +141,12 @@ def test_many_speakers_at_once_score_as_each_does_alone(model):
 def test_switched_off_it_needs_runs_and_records_nothing():
     off = AffectSettings(enabled=False, model="nowhere")
     assert (affect.stages(off), affect.needs(off), affect.model_files(off)) == ([], {}, {})
+
+
+def test_only_the_large_model_needs_whisper_small_and_ones_own_replaces_either():
+    assert affect.needs(LARGE) == {"openai/whisper-small+padded": {6}}
+    own = replace(LARGE, model=str(affect.SHIPPED))
+    assert affect.needs(own) == affect.needs(SETTINGS) == {"openai/whisper-tiny": {2, 3}}
 
 
 def test_a_saved_model_behaves_as_it_did(model, tmp_path):

@@ -15,7 +15,7 @@ from processors import affect, encoder
 from processors.affect import FILENAME, AffectSettings
 from streamer.errors import DyadscopeError
 from streamer.stage import Chain
-from tests.running import write_wav
+from tests.running import run_here, write_wav
 
 GLIDES = {"neutral": 0.0, "happy": 1.0, "angry": -1.0}
 """Octaves that each toy emotion's pitch moves during a clip."""
@@ -69,6 +69,15 @@ def test_a_model_trained_on_clips_follows_a_new_voice_and_can_be_made_again(inde
     train(index, tmp_path / "again", options)
     assert (tmp_path / "again" / FILENAME).read_bytes() == first
     assert {path: path.stat().st_mtime_ns for path in options.keep_frames.iterdir()} == kept
+
+
+def test_the_large_models_recipe_runs_from_the_command_line(index, tmp_path):
+    recipe = ["--encoder", "openai/whisper-tiny+padded", "--layer", "1", "--states", "1"]
+    run_here("train", "affect", index, "--out", tmp_path, "--takes", "1", *recipe)
+    assert "states: 1," in (tmp_path / "CARD.md").read_text(encoding="utf-8")
+    (clips,) = read_index(index, split="test").values()
+    settings = AffectSettings(model=str(tmp_path))
+    assert leading(settings, clips, GLIDES) == ["neutral", "positive", "negative"]
 
 
 @pytest.mark.parametrize(
