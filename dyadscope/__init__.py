@@ -11,7 +11,7 @@ import streamer  # noqa: F401  (it turns off the libraries' telemetry before any
 if TYPE_CHECKING:
     from dyadscope.api import Session, Stream, analyze, ced, load
     from processors.affect.estimator import FHMM, FHMMClassifier
-    from processors.entrainment.pca import pca_measures
+    from processors.entrainment.arrays import pca_measures
     from processors.events import Affect, Reading, Readings, TurnWords
     from streamer.errors import DyadscopeError
     from streamer.event import SAMPLE_RATE, Event
@@ -44,7 +44,7 @@ __all__ = [
 # Lightest first: a name is taken from the first of these that has it.
 _HOMES = (
     *("streamer.errors", "streamer.event", "streamer.events", "streamer.stage"),
-    *("processors.events", "processors.entrainment.pca", "processors.affect.estimator"),
+    *("processors.events", "processors.entrainment.arrays", "processors.affect.estimator"),
     "dyadscope.api",
 )
 

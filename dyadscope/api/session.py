@@ -12,11 +12,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dyadscope.api.arrays import Samples
+from dyadscope.api.options import (
+    File,
+    checked_path,
+    checked_settings,
+    checked_stages,
+    listed,
+    optional_path,
+)
 from dyadscope.corpus.inputs import open_inputs
 from dyadscope.corpus.session import Job, Planner
 from dyadscope.files import session_folder, write_files
 from dyadscope.manifest import Entry
-from dyadscope.settings import load_settings
 from processors.catalogue import PRIMARY
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
@@ -27,7 +34,6 @@ from streamer.stage import Stage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-File = str | PathLike[str]
 NUMBERS = {
     *("value", "z", "null_mean", "null_spread", "null_count"),
     *("pitch_hz", "loudness_db", "rate", *FEATURES),
@@ -79,11 +85,13 @@ class Session:
         """Each measure over time, by speaker: as `z` where it has one, unless `z` is false."""
         from dyadscope.api.plot import plot_measures
 
-        return plot_measures(self.measures, measures or (PRIMARY,), z=z)
+        names = listed("plot", measures, str, "each measure's name as an argument of its own")
+        return plot_measures(self.measures, names or (PRIMARY,), z=z)
 
-    def export(self, out: File, formats: Collection[str] = ()) -> None:
+    def export(self, out: File, formats: str | Collection[str] = ()) -> None:
         """Write the session's files to `out`; `formats` adds "parquet", "textgrid" or "elan"."""
-        write_files(self.folder, Path(out).expanduser(), formats)
+        names = listed("formats", formats, str, 'names, as in ["textgrid"]')
+        write_files(self.folder, checked_path("out", out), names)
 
     def _frame(self, name: str) -> pd.DataFrame:
         with SessionStore(self.folder) as store, store.snapshot():
@@ -96,7 +104,7 @@ class Session:
 
 def load(session: File) -> Session:
     """The session in a folder, with its current names and corrections."""
-    return Session(session_folder(Path(session)))
+    return Session(session_folder(checked_path("load", session)))
 
 
 def analyze(
@@ -108,7 +116,7 @@ def analyze(
     channels: bool = False,
     call: bool = False,
     pair: str | Sequence[str] | None = None,
-    enrol: Sequence[str | Path] = (),
+    enrol: File | Sequence[File] = (),
     turns: File | None = None,
     words: File | None = None,
     transcript: File | None = None,
@@ -121,15 +129,21 @@ def analyze(
     Without `out`, the session's folder is temporary and lasts as long as the result.
     `processors` are stages of your own, which run after the others.
     """
-    settings = load_settings(
+    settings = checked_settings(
         config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
     )
+    processors = checked_stages(processors)
     if isinstance(source, str | PathLike):
         path, track = Path(source).expanduser(), None
     else:
         path, track = Path("samples"), Samples(source, rate, mono=settings.hearing.mono)
-    entry = Entry(path=path, turns=_path(turns), words=_path(words), transcript=_path(transcript))
-    parent = _path(out) or Path(tempfile.mkdtemp(prefix="dyadscope-"))
+    entry = Entry(
+        path=path,
+        turns=optional_path("turns", turns),
+        words=optional_path("words", words),
+        transcript=optional_path("transcript", transcript),
+    )
+    parent = optional_path("out", out) or Path(tempfile.mkdtemp(prefix="dyadscope-"))
     session = None
     try:
         planner = Planner(parent, settings, causal=causal)
@@ -146,7 +160,3 @@ def analyze(
         elif out is None:
             shutil.rmtree(parent, ignore_errors=True)
     return session
-
-
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file).expanduser()

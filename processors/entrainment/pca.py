@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from processors.entrainment.measures import PCA
 from streamer.event import Array
@@ -90,37 +89,6 @@ def toward(mover: Spaces, model: Spaces) -> Array:
     """Equations 8 to 12: the symmetric KL divergence of the two windows on `model`'s axes."""
     projected = _floored(_variances_on(model.axes, mover.covariance))
     return ((projected - model.shares) * np.log(projected / model.shares)).sum(axis=-1) / 2
-
-
-def pca_measures(
-    speaker: ArrayLike,
-    partner: ArrayLike,
-    *,
-    global1: ArrayLike | None = None,
-    global2: ArrayLike | None = None,
-) -> dict[str, float]:
-    """The measures by name between two normalised samples, each of shape (words, features).
-
-    `global1` and `global2` are all the words of the speaker and of the partner. Without them,
-    only the four local measures are returned.
-    """
-    samples = [np.asarray(x, float) for x in (speaker, partner, global1, global2) if x is not None]
-    if len(samples) == 3:
-        raise ValueError("give both speakers' global words, or neither's")
-    if any(x.ndim != 2 or min(x.shape) < 2 or x.shape[1] != samples[0].shape[1] for x in samples):
-        raise ValueError("each sample needs two or more rows of the same two or more features")
-    if not all(np.isfinite(x).all() and np.ptp(x, axis=0).any() for x in samples):
-        raise ValueError("features must be finite, and must vary")
-    first, second = (
-        Spaces.of(window[None], principal_axes(np.cov(whole.T)))
-        for window, whole in zip(samples[:2], samples[-2:], strict=True)
-    )
-    values = compare(first, second)[:, 0].tolist()
-    return {
-        measure.name: value
-        for measure, value in zip(PCA, values, strict=True)
-        if global1 is not None or "_local_" in measure.name
-    }
 
 
 def _variances_on(axes: Array, covariance: Array) -> Array:

@@ -26,12 +26,17 @@ def word_matrix(words: Sequence[Word]) -> Array:
     return np.array([word.features for word in words], float).reshape(-1, WIDTH)
 
 
+def normalised(features: Array, mean: Array, scale: Array | float) -> Array:
+    """A feature that a word lacks counts as the speaker's mean."""
+    return np.where(np.isnan(features), 0, (features - mean) * scale)
+
+
 class Moments:
     """Running means and covariance. A feature that a word lacks counts as the speaker's mean."""
 
-    def __init__(self) -> None:
-        self.count = 0
-        self._products = np.zeros((2 * WIDTH, 2 * WIDTH))
+    def __init__(self, width: int = WIDTH) -> None:
+        self.count, self._width = 0, width
+        self._products = np.zeros((2 * width, 2 * width))
 
     def add(self, features: Array) -> None:
         known = np.isfinite(features)
@@ -41,7 +46,7 @@ class Moments:
 
     def standardisation(self) -> tuple[Array, Array, Array]:
         """Each feature's mean and scale, and the covariance of `(features - mean) * scale`."""
-        values, known = slice(WIDTH), slice(WIDTH, None)
+        values, known = slice(self._width), slice(self._width, None)
         sums, both = self._products[values, known], self._products[known, known]
         counts = np.maximum(both.diagonal(), 1)
         mean = sums.diagonal() / counts
@@ -140,9 +145,8 @@ class Voice:
             self._spaces.clear()
         if new := [window for window in windows if window not in self._spaces]:
             rows = np.add.outer([w.start - self._forgotten for w in new], np.arange(len(new[0])))
-            normalised = (np.frombuffer(self._features).reshape(-1, WIDTH)[rows] - mean) * scale
-            normalised[np.isnan(normalised)] = 0
-            made = Spaces.of(normalised, axes)
+            features = np.frombuffer(self._features).reshape(-1, WIDTH)[rows]
+            made = Spaces.of(normalised(features, mean, scale), axes)
             self._spaces |= {window: made[at : at + 1] for at, window in enumerate(new)}
         return Spaces.stack([self._spaces[window] for window in windows])
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.stats import zscore
 
-from processors.entrainment.pca import Spaces, compare, pca_measures, principal_axes
+from dyadscope import DyadscopeError, pca_measures
+from processors.entrainment.pca import Spaces, compare, principal_axes
 from tests.processors.entrainment.paper import lee_measures
 
 
@@ -23,7 +25,17 @@ def test_measures_equal_the_papers_equations(seed):
     all1, all2 = (near_orthogonal_sample(rng, 400, features) for _ in range(2))
     x1, x2 = all1[: rng.integers(60, 120)], all2[: rng.integers(60, 120)]
     expected = lee_measures(x1, x2, all1, all2)
-    assert pca_measures(x1, x2, global1=all1, global2=all2) == pytest.approx(expected, rel=1e-8)
+    found = pca_measures(x1, x2, global1=all1, global2=all2, normalise=False)
+    assert found == pytest.approx(expected, rel=1e-8)
+
+
+def test_raw_features_are_normalised_by_speaker_and_an_empty_cell_is_their_mean():
+    rng = np.random.default_rng(4)
+    raw = near_orthogonal_sample(rng, 800, 12).reshape(2, 400, 12) * rng.uniform(1, 99, (2, 1, 12))
+    raw[rng.random(raw.shape) < 0.1] = np.nan
+    all1, all2 = np.nan_to_num(zscore(raw, axis=1, nan_policy="omit"))
+    found = pca_measures(raw[0, :60], raw[1, :80], global1=raw[0], global2=raw[1])
+    assert found == pytest.approx(lee_measures(all1[:60], all2[:80], all1, all2), rel=1e-8)
 
 
 def test_a_sample_is_wholly_like_itself():
@@ -38,7 +50,7 @@ def test_a_sample_is_wholly_like_itself():
 def test_a_known_rotation_gives_its_squared_cosine():
     x = np.array([[10, 0], [-10, 0], [0, 1], [0, -1]])
     cos, sin = np.cos(0.5), np.sin(0.5)
-    found = pca_measures(x, x @ np.array([[cos, sin], [-sin, cos]]))
+    found = pca_measures(x, x @ np.array([[cos, sin], [-sin, cos]]), normalise=False)
     assert found["ssim_local_unweighted"] == pytest.approx(cos**2)
     assert found["ssim_local_weighted"] == pytest.approx(cos**2)
 
@@ -67,8 +79,17 @@ def test_a_batch_equals_its_pairs():
 
 
 @pytest.mark.parametrize(
-    "bad", [np.ones(5), np.ones((9, 4)), np.eye(3), np.full((9, 4), np.nan), np.eye(4)[:1]]
+    "bad",
+    [
+        np.ones(5),
+        np.ones((9, 4)),
+        np.eye(3),
+        np.full((9, 4), np.nan),
+        np.eye(4)[:1],
+        np.full((9, 4), np.inf),
+        "words",
+    ],
 )
 def test_unusable_samples_are_refused(bad):
-    with pytest.raises(ValueError, match="features"):
+    with pytest.raises(DyadscopeError, match="features"):
         pca_measures(np.eye(4), bad)
