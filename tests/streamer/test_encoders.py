@@ -13,7 +13,7 @@ from streamer.networks import Network
 from streamer.segmentation import Segmenter, model_file
 from streamer.settings import DEFAULT_SEGMENTATION
 from streamer.sources.file import Recording
-from streamer.spectra import kaldi_log_mel, slaney_mel_power
+from streamer.spectra import fine_spectrum, kaldi_log_mel, slaney_mel_power
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +60,15 @@ def test_mel_spectra_match_those_of_transformers(speech):
         log_mel="log",
     )
     np.testing.assert_allclose(kaldi_log_mel(speech), expected.T, atol=1e-2)
+
+
+def test_the_fine_spectrum_shows_each_harmonic_of_a_low_voice():
+    harmonics = 93.75 * np.arange(1, 11)
+    time = np.arange(16_000) / 16_000
+    hum = np.sin(2 * np.pi * harmonics * time[:, None]).sum(axis=1).astype(np.float32)
+    narrow, hertz = fine_spectrum(np.pad(hum, 8000))[:64], np.arange(2, 66) * 16_000 / 1024
+    assert sorted(hertz[np.argsort(-narrow)[:10]]) == harmonics.tolist()
+    assert np.isfinite(fine_spectrum(np.zeros(2000, np.float32))).all()
 
 
 def test_the_ge2e_graph_computes_what_pytorch_does(tmp_path):

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import soxr
 from msgspec.structs import replace
 
 from benchmarks.hearing import cases, sounds
@@ -12,7 +13,7 @@ from benchmarks.hearing.systems import ours
 from dyadscope import demo
 from dyadscope.annotations.read import read_turns
 from streamer import hearing, voiceprints
-from streamer.event import to_samples, to_seconds
+from streamer.event import SAMPLE_RATE, to_samples, to_seconds
 from streamer.events import Turn
 from streamer.pieces import SoundGate, runs
 from streamer.settings import HearingSettings
@@ -91,6 +92,17 @@ def test_neither_chunk_size_nor_later_audio_changes_what_is_published(opening, l
 def test_one_voice_is_one_speaker(dialogue, speaker):
     spans = ours(voice(dialogue, speaker, TURNS[:20]), DEFAULTS, live=True).spans
     assert {who for *_, who in spans} == {"0"}
+
+
+@pytest.mark.parametrize(("speaker", "speed"), [(0, 1.17), (1, 0.87)])
+def test_similar_voices_are_parted_from_their_first_turns(dialogue, speaker, speed):
+    """The second voice is the first at another speed: one accent, one manner, one microphone."""
+    parts = np.array_split(voice(dialogue, speaker, TURNS)[: to_samples(32)], 8)
+    parts[1::2] = [soxr.resample(part, SAMPLE_RATE * speed, SAMPLE_RATE) for part in parts[1::2]]
+    parts = [np.pad(part, (0, to_samples(0.2))) for part in parts]
+    edges = np.cumsum([0, *(to_seconds(len(part)) for part in parts)])
+    reference = [(edges[n], edges[n + 1] - 0.2, n % 2) for n in range(8)]
+    assert error(ours(np.concatenate(parts), DEFAULTS, live=True).spans, reference) < 0.2
 
 
 @pytest.mark.parametrize(

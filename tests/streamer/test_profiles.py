@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 
 from benchmarks.hearing import sounds
 from dyadscope import demo
+from dyadscope.annotations.read import read_turns
 from dyadscope.commands.voices import app
-from streamer import hearing, profiles
+from streamer import hearing, profiles, voiceprints
 from streamer.errors import DyadscopeError
 from streamer.event import to_samples
 from streamer.events import Turn
@@ -53,6 +54,14 @@ def test_a_voice_saved_by_the_first_release_still_names_its_speaker(folder):
     stages = hearing.stages(HearingSettings(enrolment=("Second",)))
     events = Chain(stages).run(as_audio(read_clip(demo.RECORDING)[: to_samples(12)]))
     assert [event.speaker for event in events if isinstance(event, Turn)] == [1, 0, 1, 0]
+
+
+def test_a_voice_saved_by_the_first_release_is_like_one_saved_today(folder):
+    shutil.copytree(Path(__file__).with_name("voices-0.1.0"), folder)
+    spans = [(t.start, t.end, demo.NAMES.index(t.speaker)) for t in read_turns(demo.TURNS)[:10]]
+    today = voiceprints.of_speakers(as_audio(read_clip(demo.RECORDING)), spans, DEFAULTS)
+    saved = profiles.enrolled("Second", DEFAULTS)
+    assert saved @ today[1] > 0.7 > saved @ today[0]
 
 
 def test_enrolling_from_a_clip_keeps_nothing(clip, folder):
