@@ -69,7 +69,7 @@ def main() -> None:
         store_session(Path(out, "half"), [replace(demo[0], title="demo, first half"), *half, end])
         page.get_by_role("link", name="Past sessions").click()
         page.get_by_text("Across sessions").click()
-        take(page, "past", ".marks")
+        take(page, "past", ".trend .mark")
 
         page.emulate_media(color_scheme="dark")
         page.get_by_role("link", name=arguments.interview.name, exact=True).click()

@@ -15,11 +15,12 @@ from fastapi.responses import FileResponse, HTMLResponse, Response
 from dashboard.report import POLICY, render_report
 from dashboard.routes.common import ClosedFolder, Code, Folder, Index, TheHub, find_entry, host_only
 from dashboard.routes.notes import details_of
+from dashboard.trend import trend_of
+from processors.catalogue import MEASURES
 from processors.events import Attention, Contours
 from processors.store import library
 from processors.store.database import SessionStore
 from processors.store.export import export_session
-from processors.summary import summarise
 
 router = APIRouter(prefix="/api")
 HOST = [Depends(host_only)]
@@ -43,23 +44,11 @@ def sessions(hub: TheHub, search: Annotated[str, Query(max_length=200)] = "") ->
 
 @router.get("/trend", dependencies=HOST)
 def trend(hub: TheHub, code: Code, measure: Code) -> Response:
-    """Each of a client's sessions, oldest first: the mean z of `measure`, with its interval."""
-    points = []
-    for listing in library.by_client(library.list_sessions(hub.backend.sessions)).get(code, []):
-        if listing.problem:
-            continue
-        with SessionStore(listing.folder) as store:
-            summary = summarise(store)
-        where = {
-            "session": listing.folder.name,
-            "started": listing.started,
-            "setting": listing.setting,
-        }
-        alone = [each | {"speaker": each["name"], "partner": None} for each in summary["speakers"]]
-        for side in (*summary["directions"], *alone):
-            if z := side["measures"].get(measure, {}).get("z"):
-                points.append(where | {"speaker": side["speaker"], "partner": side["partner"]} | z)
-    return _json(points)
+    """A client's sessions, oldest first, and each person's mean z of `measure` in each."""
+    if measure not in MEASURES:
+        raise HTTPException(404, "There is no such measure.")
+    clients = library.by_client(library.list_sessions(hub.backend.sessions))
+    return _json(trend_of(clients.get(code, []), measure))
 
 
 @router.delete("/sessions/{session}", status_code=204, dependencies=HOST)

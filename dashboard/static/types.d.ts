@@ -120,6 +120,7 @@ type StoredEvent = { time: number } & (
   | { kind: "Notice"; text: string }
   | { kind: "Names"; names: string[] }
   | { kind: "Health"; condition: string; active: boolean; detail: string; since?: number | null }
+  | { kind: "Origin"; excluded?: [number, number][] }
   | { kind: "Revision"; corrections: Correction[]; pair?: number[] | null }
 );
 
@@ -196,6 +197,7 @@ interface Listing {
   seconds: number;
   names: string[];
   client_code: string;
+  mode: string;
   setting: string;
   synthetic: boolean;
   ended: string | null;
@@ -203,15 +205,26 @@ interface Listing {
   problem: string | null;
 }
 
-interface TrendPoint {
-  session: string;
+interface TrendSession {
+  title: string;
   started: string;
+  mode: string;
   setting: string;
+  doubtful_roles: boolean;
+  method: string;
+}
+
+type TrendCell = { mean: number; low: number; high: number } | { missing: string } | null;
+
+interface TrendSeries {
   speaker: string;
   partner: string | null;
-  mean: number;
-  low: number | null;
-  high: number | null;
+  cells: TrendCell[];
+}
+
+interface Trend {
+  sessions: TrendSession[];
+  series: TrendSeries[];
 }
 
 /** A piece of the page. `update` runs whenever anything has changed, so it must be cheap. */

@@ -227,12 +227,12 @@ def test_sessions_are_searched_grouped_compared_and_deleted(page, add_session):
     page.get_by_text("Across sessions").click()
     with SessionStore(room) as store:
         means = [d["measures"]["proximity"]["z"]["mean"] for d in summarise(store)["directions"]]
-    marks = page.locator(".marks [role=img]")
+    marks = page.locator(".trend [role=img]")
     expect(marks).to_have_count(4)
-    cases = itertools.product(("room", "call"), means)
-    for mark, (setting, mean) in zip(marks.all(), cases, strict=True):
+    cases = itertools.product(means, ("room", "call"))
+    for mark, (mean, setting) in zip(marks.all(), cases, strict=True):
         assert f"{abs(mean):.1f} (" in mark.get_attribute("aria-label")
-        assert mark.locator(f".swatch.{setting}").count() == 1
+        assert mark.locator(f".dot.{setting}").count() == 1
     assert serious_violations(page) == []
 
     press(page, f"Delete {call.name}")

@@ -77,6 +77,7 @@ export function pastView() {
   function row(listing) {
     const { session, title, problem } = listing;
     const running = feed.busy && feed.state.session === session;
+    const recording = !problem && listing.mode !== "live";
     const tags = [
       listing.setting === "call" && "Video call",
       listing.synthetic && "Synthetic",
@@ -98,7 +99,7 @@ export function pastView() {
         ...tags.map((text) => text && h("span", { class: "tag" }, text)),
         problem && h("small", {}, problem),
       ),
-      h("td", {}, dateAndTime(listing.started)),
+      h("td", {}, recording && "Analysed ", dateAndTime(listing.started)),
       h("td", {}, clock(listing.seconds)),
       h("td", {}, listing.names.join(", ") || "Not named"),
       h(

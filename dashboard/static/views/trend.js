@@ -1,16 +1,19 @@
-// One client's sessions side by side.
+// One client's sessions side by side: a column for each session and a row for each series.
 
 import { request } from "../api.js";
-import { attempt, field, h, named, options } from "../dom.js";
+import { attempt, field, h, options } from "../dom.js";
 import { feed } from "../feed.js";
-import { dateAndTime, signed } from "../format.js";
+import { dateAndTime, sentence, signed } from "../format.js";
 
 const HOW =
   "Each session’s mean z, with its 95% interval. Above the line is closer than at other moments " +
   "of that session. Hollow marks are video calls, which distort some measures: compare like with like.";
+const RECORDINGS =
+  "A recording is dated and placed by when it was analysed, not by when it was made.";
+const METHODS = "These sessions were not measured alike, which can itself move the marks.";
 /** Over a whole session, these families have no mean z. */
 const CORRELATIONS = ["synchrony", "convergence"];
-const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 /** It loads when it is opened, since it reads every one of the sessions. @param {string} code */
 export function trendView(code) {
@@ -34,51 +37,80 @@ export function trendView(code) {
 
   async function load() {
     const measure = select.value;
-    const points = await request("GET", `trend?${new URLSearchParams({ code, measure })}`);
-    if (measure === select.value) picture.replaceChildren(...plot(points));
+    const trend = await request("GET", `trend?${new URLSearchParams({ code, measure })}`);
+    if (measure === select.value) picture.replaceChildren(plot(trend));
   }
   return element;
 }
 
-/** A handful of points, so they are elements: each can be read aloud. @param {TrendPoint[]} points */
-function plot(points) {
-  if (!points.length) return [h("p", {}, "No session had enough speech for this measure.")];
-  /** @param {TrendPoint} point */
-  const who = ({ speaker, partner }) =>
-    partner === null ? speaker : `${speaker} replying to ${partner}`;
-  const series = [...new Set(points.map(who))];
-  const ends = points.flatMap(({ mean, low, high }) => [mean, low ?? 0, high ?? 0]);
-  const reach = Math.ceil(2 * Math.max(0.5, ...ends.map(Math.abs))) / 2;
-  const height = (/** @type {number} */ value) => `${50 + (50 * value) / reach}%`;
+/** A handful of points, so they are a table: each can be read aloud. @param {Trend} trend */
+function plot({ sessions, series }) {
+  if (!series.length) return h("p", {}, "No session had enough speech for this measure.");
+  const ends = series.flatMap(({ cells }) =>
+    cells.flatMap((cell) => (cell && "mean" in cell ? [-cell.low, cell.high] : [])),
+  );
+  const reach = Math.ceil(2 * Math.max(0.5, ...ends)) / 2;
+  const methods = [...new Set(sessions.map(({ method }) => method).filter(Boolean))];
+  const methodName = (/** @type {string} */ method) => `Method ${methods.indexOf(method) + 1}`;
 
-  /** @param {TrendPoint} point */
-  function mark(point) {
-    const { mean, low, high, setting, started } = point;
-    const interval = low === null || high === null ? "" : ` (${signed(low)} to ${signed(high)})`;
-    const words = `${dateAndTime(started)}, ${setting}: ${who(point)} ${signed(mean)}${interval}`;
-    const look = `speaker-${series.indexOf(who(point)) % 3}`;
-    const [whisker, dot] = [
-      h("i", { class: "whisker" }),
-      h("i", { class: `swatch ${look} ${setting}` }),
+  /** @param {TrendSession} session */
+  function heading({ title, started, mode, setting, doubtful_roles: doubtful, method }) {
+    const notes = [
+      `${mode === "live" ? "" : "Analysed "}${days.format(new Date(started))}`,
+      setting === "call" && "Video call",
+      doubtful && "Check who is who",
+      method && methodName(method),
     ];
-    whisker.style.bottom = height(low ?? mean);
-    whisker.style.top = height(-(high ?? mean));
-    dot.style.bottom = height(mean);
-    return h("span", { class: look, role: "img", "aria-label": words, title: words }, whisker, dot);
+    return h(
+      "th",
+      { scope: "col", title: `${title}, ${dateAndTime(started)}` },
+      mode !== "live" && h("bdi", {}, title),
+      ...notes.map((note) => note && h("small", {}, note)),
+    );
   }
 
-  const columns = [...new Set(points.map(({ session }) => session))].map((session) => {
-    const own = points.filter((point) => point.session === session);
-    const label = h("small", {}, days.format(new Date(own[0].started)), h("br"), own[0].setting);
-    return h("div", {}, h("div", { class: "marks" }, ...own.map(mark)), label);
-  });
-  const scale = h(
-    "div",
-    { class: "scale" },
-    ...[reach, 0, -reach].map((tick) => h("small", {}, signed(tick))),
+  /** @param {TrendSeries} series */
+  function row({ speaker, partner, cells }) {
+    const replying = partner === null ? [] : [" replying to ", h("bdi", {}, partner)];
+    const ticks = [reach, 0, -reach].map((tick) => h("small", {}, signed(tick)));
+    const label = h(
+      "div",
+      {},
+      h("span", {}, h("bdi", {}, speaker), ...replying),
+      h("div", { class: "scale", "aria-hidden": "true" }, ...ticks),
+    );
+    return h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, label),
+      ...cells.map((cell, place) => h("td", {}, mark(cell, sessions[place].setting, reach))),
+    );
+  }
+
+  const table = h(
+    "table",
+    {},
+    h("thead", {}, h("tr", {}, h("td"), ...sessions.map(heading))),
+    h("tbody", {}, ...series.map(row)),
   );
-  return [
-    h("p", { class: "legend" }, ...series.map((name, index) => named(index, name))),
-    h("div", { class: "columns" }, scale, ...columns),
-  ];
+  const key = methods.map((method) => h("li", {}, `${methodName(method)}: ${sentence(method)}`));
+  return h(
+    "div",
+    {},
+    h("div", { class: "rows", role: "group", "aria-label": "Sessions", tabindex: 0 }, table),
+    methods.length > 0 && h("div", { class: "methods" }, METHODS, h("ul", {}, ...key)),
+    sessions.some(({ mode }) => mode !== "live") && h("p", { class: "muted" }, RECORDINGS),
+  );
+}
+
+/** @param {TrendCell} cell @param {string} setting @param {number} reach the end of the scale */
+function mark(cell, setting, reach) {
+  if (!cell || "missing" in cell) return h("small", {}, cell?.missing ?? "–");
+  const height = (/** @type {number} */ value) => `${50 + (50 * value) / reach}%`;
+  const words = `${signed(cell.mean)} (${signed(cell.low)} to ${signed(cell.high)})`;
+  const [whisker, dot] = [h("i", { class: "whisker" }), h("i", { class: `dot ${setting}` })];
+  whisker.style.bottom = height(cell.low);
+  whisker.style.top = height(-cell.high);
+  dot.style.bottom = height(cell.mean);
+  return h("div", { class: "mark", role: "img", "aria-label": words, title: words }, whisker, dot);
 }
