@@ -17,13 +17,13 @@ from processors.events import (
     SessionStarted,
 )
 from processors.store.database import SessionStore
-from processors.store.events import Revision, Roles
+from processors.store.events import Origin, Revision, Roles
 from streamer.event import Event
 from streamer.events import Health, Stretch, Turn
 
 OBSERVER_KINDS: tuple[type[Event], ...] = (
     *(SessionStarted, SessionEnded, Notice, Names, Marker, Health),
-    *(Stretch, Turn, Readings, AffectModel, Affect, Revision),
+    *(Stretch, Turn, Readings, AffectModel, Affect, Revision, Origin),
 )
 HOST_KINDS: tuple[type[Event], ...] = (*OBSERVER_KINDS, Details, Roles)
 
@@ -106,6 +106,10 @@ def _for_observer(rows: list[Row]) -> list[Row]:
             key = kind
         elif kind == "Marker":
             key = (kind, msgspec.json.decode(body)["id"])
+        elif kind == "Origin":
+            origin = msgspec.json.decode(body, type=Origin)
+            shown = {"kind": kind, "time": origin.time, "excluded": origin.excluded}
+            body = msgspec.json.encode(shown).decode()
         elif kind == "SessionStarted":
             started = msgspec.json.decode(body)
             hearing, affect = (started["settings"][name] for name in ("hearing", "affect"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from processors.events import Affect, Reading, Readings
 from processors.store.database import SessionStore
-from processors.store.events import Exclusion, Revision
+from processors.store.events import Exclusion, Origin, Revision
 from streamer.event import to_samples
 from streamer.events import Health, Stretch, Turn
 
@@ -109,10 +109,12 @@ class Courses:
 
 
 def _doubtful_spans(store: SessionStore, length: int) -> list[tuple[int, int]]:
-    """Where the signal was faulty, or a correction left speech out."""
+    """Where the signal was faulty, or a correction or the manifest left speech out."""
     revision = store.latest(Revision)
     corrections = revision.corrections if revision else ()
     spans = [(each.start, each.end) for each in corrections if isinstance(each, Exclusion)]
+    if origin := store.latest(Origin):
+        spans += origin.excluded
     began: dict[str, int] = {}
     for event in store.events(Health):
         if event.active:

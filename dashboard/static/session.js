@@ -18,6 +18,7 @@ export class Session {
   /** @type {Stretch[]} */ stretches = [];
   /** @type {Affect[]} */ affect = [];
   /** @type {Correction[]} */ corrections = [];
+  /** @type {number[][]} what a manifest left out: each start and end, in samples */ withheld = [];
   /** Whether it has ever been corrected, even if that was undone. */ revised = false;
   /** @type {number[] | null} where swapped names have taken the chosen pair */ #movedPair = null;
   /** @type {{time: number, text: string}[]} */ notices = [];
@@ -87,6 +88,12 @@ export class Session {
     );
   }
 
+  /** Whether the signal was faulty in a point's turn or in the one it answers. @param {Point} point */
+  isFaulty({ turn, partner }) {
+    const answered = partner === null ? undefined : this.turns[turn - 1];
+    return Boolean(this.turns[turn].flags.length || answered?.flags.length);
+  }
+
   /** @param {number} speaker */
   affectOf(speaker) {
     return this.affect.filter((event) => event.speaker === speaker && this.turns[event.turn]);
@@ -145,6 +152,9 @@ export class Session {
         this.corrections = event.corrections;
         this.#movedPair = event.pair ?? null;
         this.revised = true;
+        break;
+      case "Origin":
+        this.withheld = event.excluded ?? [];
         break;
       case "AffectModel":
         this.affectModel = event;

@@ -95,6 +95,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             snr_db=snr(power, stretches, inputs.settings.hearing),
             damage=audio.damage,
             aligned_share=inputs.aligned_share,
+            excluded=tuple((a, min(b, end)) for a, b in audio.withheld if a < min(b, end)),
         )
         yield SessionEnded(time=end, reason="finished")
 

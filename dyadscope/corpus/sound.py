@@ -41,7 +41,7 @@ class Sound:
     ) -> None:
         self.tracks = tracks
         self._end = end
-        self._withheld = [(to_samples(a), to_samples(b)) for a, b in ((0, start or 0), *exclude)]
+        self.withheld = [(to_samples(a), to_samples(b)) for a, b in ((0, start or 0), *exclude)]
 
     @property
     def seconds(self) -> float | None:
@@ -60,10 +60,10 @@ class Sound:
             if start >= last:
                 return
             end = int(min(chunk.time, last))
-            edges = {time for span in self._withheld for time in span if start < time < end}
+            edges = {time for span in self.withheld for time in span if start < time < end}
             for a, b in itertools.pairwise(sorted({start, end, *edges})):
                 piece = chunk.part(a - start, b - start)
-                if any(low <= a < high for low, high in self._withheld):
+                if any(low <= a < high for low, high in self.withheld):
                     yield Audio(time=b, samples=np.zeros_like(piece.samples), missing="paused")
                 else:
                     yield piece

@@ -21,6 +21,8 @@ class Origin(Event, frozen=True, kw_only=True):
     damage: str | None = None
     aligned_share: float | None = None
     """The share of a transcript's words that were found in the audio."""
+    excluded: tuple[tuple[int, int], ...] = ()
+    """The start and end of each stretch that the manifest left out, in samples."""
 
 
 class Role(msgspec.Struct, frozen=True, kw_only=True):

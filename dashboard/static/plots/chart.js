@@ -234,9 +234,10 @@ function clipped(plot, ...painters) {
 function drawEvents(plot) {
   const { ctx, bbox } = plot;
   const x = (/** @type {number} */ time) => plot.valToPos(time, "x", true);
-  const { faults, corrections, markers } = feed.session;
+  const { faults, withheld, corrections, markers } = feed.session;
   const spans = [
     ...faults.map(({ start, end }) => [start, end ?? feed.now]),
+    ...withheld.map((span) => span.map(seconds)),
     ...corrections.flatMap((c) => (c.kind === "Exclusion" ? [[c.start, c.end].map(seconds)] : [])),
   ];
   if (spans.length) ctx.fillStyle = hatching(colour("hatch"), "transparent", true);

@@ -142,7 +142,7 @@ function drawDots(plot, lines, scale, large) {
   const { ctx, bbox } = plot;
   const { min = 0, max = 0 } = plot.scales.x;
   const radius = (large ? 5 : 2.8) * devicePixelRatio;
-  const { ends, turns } = feed.session;
+  const { ends } = feed.session;
   for (const { speaker, points } of lines) {
     const within = points.filter(({ turn }) => min <= ends[turn] && ends[turn] <= max);
     if (within.length * DOT_ROOM * devicePixelRatio > bbox.width) continue;
@@ -151,7 +151,7 @@ function drawDots(plot, lines, scale, large) {
     for (const point of within) {
       const { reading, turn } = point;
       const value = reading[scale];
-      const doubtful = reading.stale || turns[turn].flags.length;
+      const doubtful = reading.stale || feed.session.isFaulty(point);
       const plain = scale === "smoothed" && point !== last;
       if (value == null || (plain && !doubtful)) continue;
       const [x, y] = [plot.valToPos(ends[turn], "x", true), plot.valToPos(value, "y", true)];

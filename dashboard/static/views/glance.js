@@ -84,7 +84,7 @@ export function glanceView() {
 
 /** @param {import("../plots/measure.js").Line} line @param {number[]} pair */
 function finding({ speaker, points }, pair) {
-  const { names, turns } = feed.session;
+  const { names } = feed.session;
   const last = points.findLast(({ reading }) => reading.smoothed != null);
   const { smoothed = 0, smoothed_band: band = 0 } = last?.reading ?? {};
   const words =
@@ -92,7 +92,7 @@ function finding({ speaker, points }, pair) {
       ? "About as close as at other moments"
       : `${smoothed > 0 ? "Closer" : "Further apart"} than at other moments`;
   const partner = names[pair.find((other) => other !== speaker) ?? 0];
-  const doubtful = last && turns[last.turn].flags.length > 0;
+  const doubtful = last && feed.session.isFaulty(last);
   return h(
     "div",
     {},
@@ -129,16 +129,18 @@ function cardLine(label, picture, words, small, waiting = false) {
 /** @param {(typeof GAUGES)[number]} gauge @param {number} speaker */
 function gaugeLine({ measure, label, words, usual, reach }, speaker) {
   const points = feed.session.points(measure, speaker);
-  const value = points.findLast(({ reading }) => reading.value != null)?.reading.value;
+  const last = points.findLast(({ reading }) => reading.value != null);
+  const value = last?.reading.value;
   const gauge = h("span", { class: "gauge" });
-  if (value == null)
+  if (!last || value == null)
     return cardLine(label, gauge, `No baseline${yet()}`, "It needs a few turns", true);
   const needle = gauge.appendChild(h("i"));
   needle.style.left = `${50 + 50 * Math.max(-1, Math.min(1, value / reach))}%`;
   const { unit, distorted_by_calls: fragile } = feed.hello.measures[measure];
   const call = fragile && feed.session.started?.setting === "call" ? "; distorted by the call" : "";
+  const fault = feed.session.isFaulty(last) ? "; faulty signal" : "";
   const text = Math.abs(value) <= usual ? "As usual" : `${words[value > 0 ? 1 : 0]} than usual`;
-  return cardLine(label, gauge, text, `${signed(value)} ${unit} in the last turn${call}`);
+  return cardLine(label, gauge, text, `${signed(value)} ${unit} in the last turn${call}${fault}`);
 }
 
 /** @param {number} speaker */

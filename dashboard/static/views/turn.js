@@ -34,6 +34,9 @@ const attention = (sound) => {
   return [points.map(({ time }) => time), points.map(({ weight }) => weight)];
 };
 
+/** @param {Turn} turn */
+const tags = ({ flags }) => flags.map((flag) => h("span", { class: "tag" }, flag));
+
 /** Spans just the turns that are being compared. */
 class PairAxis extends TimeAxis {
   /** @type {Side[]} */
@@ -136,9 +139,10 @@ export function turnView(shared) {
     render(title, [turn, before, names], () => [
       named(turn.speaker, names[turn.speaker]),
       ` at ${clock(seconds(turn.start))}`,
+      ...tags(turn),
       before &&
         h("span", { class: "muted" }, ", after ", named(before.speaker, names[before.speaker])),
-      ...turn.flags.map((flag) => h("span", { class: "tag" }, flag)),
+      ...(before ? tags(before) : []),
     ]);
     render(actions, [turn, names, player.available, feed.live], () => buttons(turn));
     for (const { chart } of panels) chart.update();

@@ -12,6 +12,7 @@ from dyadscope.offline import run_stages
 from dyadscope.settings import change
 from processors.events import Marker, Readings
 from processors.store.database import SessionStore
+from processors.store.events import Origin
 from processors.store.library import annotate
 from streamer.sources.file import Recording
 from tests.running import run, write_wav
@@ -136,6 +137,8 @@ def test_start_end_and_excluded_times_keep_the_recordings_clock(talk, settings, 
     assert 2.7 <= words.start.min() < 3.2
     assert 13 < words.end.max() <= 15.1
     assert not ((words.end > 6.3) & (words.start < 8.6)).any()
+    with SessionStore(folder) as store:
+        assert store.latest(Origin).excluded == ((0, 43_200), (100_800, 137_600))
 
 
 def test_a_truncated_file_gives_what_it_holds_and_says_so(command, talk, tmp_path):
