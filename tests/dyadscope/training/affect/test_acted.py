@@ -100,11 +100,12 @@ def test_a_faulty_index_gets_one_clear_message(index, tmp_path, old, new, messag
         train(faulty, tmp_path)
 
 
-def test_the_shipped_model_follows_a_change_in_actors_it_never_heard(data):
+@pytest.mark.parametrize("large", [False, True], ids=["default", "large"])
+def test_a_shipped_model_follows_a_change_in_actors_it_never_heard(data, large):
     actors = list(read_index(data / "affect" / "index.csv", split="test").values())[:6]
     moods = ("neutral", "happy", "angry")
     found = [
-        leading(AffectSettings(), [c for c in clips if c.emotion in moods], moods)
+        leading(AffectSettings(large=large), [c for c in clips if c.emotion in moods], moods)
         for clips in actors
     ]
     right = np.array(found) == ["neutral", "positive", "negative"]
