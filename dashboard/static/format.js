@@ -38,6 +38,10 @@ export const percent = (share) => `${Math.round(share * 100)}%`;
 /** @param {string} iso */
 export const dateAndTime = (iso) => dates.format(new Date(iso));
 
+/** A recording's own date is not known. @param {{started: string, mode: string}} session */
+export const dated = ({ started, mode }, write = dateAndTime) =>
+  `${["replay", "analyze"].includes(mode) ? "Analysed " : ""}${write(started)}`;
+
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -31,6 +31,7 @@ def test_it_gives_the_summarys_figures_and_says_what_they_rest_on(stored_demo):
         summary, model = summarise(store), store.latest(AffectModel)
     text = Report(stored_demo).text
     assert summary["pairs"][0]["verdict"] in text
+    assert re.search(r"Analysed \d{4}-", text)
     for direction in summary["directions"]:
         z = direction["measures"][summary["primary"]]["z"]
         assert f"{z['mean']:+.2f} ({z['low']:+.2f} to".replace("-", "−") in text

@@ -3,7 +3,7 @@
 import { request, sessionPath } from "../api.js";
 import { attempt, button, h, setText } from "../dom.js";
 import { feed } from "../feed.js";
-import { clock, counted, dateAndTime } from "../format.js";
+import { clock, counted, dated } from "../format.js";
 import { sessionAddress } from "../route.js";
 import { deleteDialog } from "./dialogs.js";
 import { trendView } from "./trend.js";
@@ -77,7 +77,6 @@ export function pastView() {
   function row(listing) {
     const { session, title, problem } = listing;
     const running = feed.busy && feed.state.session === session;
-    const recording = !problem && listing.mode !== "live";
     const tags = [
       listing.setting === "call" && "Video call",
       listing.synthetic && "Synthetic",
@@ -99,7 +98,7 @@ export function pastView() {
         ...tags.map((text) => text && h("span", { class: "tag" }, text)),
         problem && h("small", {}, problem),
       ),
-      h("td", {}, recording && "Analysed ", dateAndTime(listing.started)),
+      h("td", {}, dated(listing)),
       h("td", {}, clock(listing.seconds)),
       h("td", {}, listing.names.join(", ") || "Not named"),
       h(

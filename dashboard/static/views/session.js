@@ -3,7 +3,7 @@
 import { sessionPath } from "../api.js";
 import { attempt, button, h, render, setText } from "../dom.js";
 import { feed } from "../feed.js";
-import { clock, dateAndTime } from "../format.js";
+import { clock, dated } from "../format.js";
 import { currentRoute, sessionAddress } from "../route.js";
 import { bannersView } from "./banners.js";
 import { controlsView } from "./controls.js";
@@ -130,7 +130,7 @@ function heading(watchers) {
   ];
   return [
     h("h1", {}, h("bdi", {}, started.title)),
-    h("span", { class: "muted" }, dateAndTime(started.started)),
+    h("span", { class: "muted" }, dated(started)),
     ...tags.map((text) => text && h("span", { class: "tag" }, text)),
   ];
 }

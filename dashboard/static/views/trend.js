@@ -3,7 +3,7 @@
 import { request } from "../api.js";
 import { attempt, field, h, options } from "../dom.js";
 import { feed } from "../feed.js";
-import { dateAndTime, sentence, signed } from "../format.js";
+import { dateAndTime, dated, sentence, signed } from "../format.js";
 
 const HOW =
   "Each session’s mean z, with its 95% interval. Above the line is closer than at other moments " +
@@ -56,7 +56,7 @@ function plot({ sessions, series }) {
   /** @param {TrendSession} session */
   function heading({ title, started, mode, setting, doubtful_roles: doubtful, method }) {
     const notes = [
-      `${mode === "live" ? "" : "Analysed "}${days.format(new Date(started))}`,
+      dated({ started, mode }, (iso) => days.format(new Date(iso))),
       setting === "call" && "Video call",
       doubtful && "Check who is who",
       method && methodName(method),
