@@ -18,7 +18,6 @@ from dyadscope.live.log import Log
 from dyadscope.live.overload import shed
 from dyadscope.live.request import Plan
 from processors.events import Details, Notice, SessionEnded
-from processors.store.corrections import follow_pair
 from processors.store.database import SessionStore
 from processors.store.folders import new_session_folder
 from processors.store.tables import current_markers
@@ -130,6 +129,8 @@ class Session:
         self.plan.source.close()
 
     def close(self, reason: Literal["finished", "stopped", "failed"]) -> None:
+        from processors.store.corrections import follow_pair  # it loads SciPy, which start-up skips
+
         with contextlib.ExitStack() as closing:
             if self.plan.upload:
                 closing.callback(uploads.remove, self.plan.upload)
