@@ -118,6 +118,8 @@ def _people_prefixes(columns: Collection[str]) -> list[str]:
         for prefix in (c.removesuffix("_positive") for c in columns if c.endswith("_positive"))
         if f"{prefix}_negative" in columns and PERSON_PREFIX.fullmatch(prefix)
     ]
+    if any(map(INTERCHANGEABLE.fullmatch, described)):
+        rated = []  # they are the same people again, under their roles
     prefixes = list(dict.fromkeys(described + rated))
     # Beside two others, a participant is the study's name for one of them, not a third voice.
     others = [prefix for prefix in prefixes if prefix != "participant"]

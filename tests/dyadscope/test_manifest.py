@@ -100,6 +100,8 @@ def test_a_pair_of_affect_ratings_makes_a_person(tmp_path):
     )
     assert entry.people[1:] == (Person(role="husband", scores={"positive": 2, "negative": 3}),)
     assert entry.scores == {"panas_positive": 4, "panas_negative": 5}
+    (entry,) = read(tmp_path, "path,a_id,b_id,wife_positive,wife_negative\nx,w,h,1,2\n")
+    assert [person.role for person in entry.people] == ["a", "b"]
 
 
 def test_the_manifest_that_a_run_writes_reads_back(tmp_path):
