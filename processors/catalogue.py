@@ -5,4 +5,9 @@ from processors.entrainment import PRIMARY
 
 MEASURES = {measure.name: measure for measure in (*entrainment.MEASURES, *ced.MEASURES)}
 
-__all__ = ["MEASURES", "PRIMARY"]
+__all__ = ["MEASURES", "PRIMARY", "distorted_in"]
+
+
+def distorted_in(setting: str) -> set[str]:
+    """The measures that a session's setting, "room" or "call", distorts."""
+    return {name for name, m in MEASURES.items() if setting == "call" and m.distorted_by_calls}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dyadscope.manifest import Entry, Person
-from processors.catalogue import MEASURES
+from processors.catalogue import MEASURES, distorted_in
 from processors.entrainment.measures import CONVERGENCE, SYNCHRONY
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
@@ -130,8 +130,7 @@ def direction_table(sessions: Sequence[Session]) -> Table:
     }
     rows = []
     for session in sessions:
-        on_call = session.summary["setting"] == "call"
-        distorted = {name for name, each in MEASURES.items() if on_call and each.distorted_by_calls}
+        distorted = distorted_in(session.summary["setting"])
         for direction in session.summary["directions"]:
             pair = (session.folder.name, direction["speaker"], direction["partner"])
             for measure, score in direction["measures"].items():

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from processors.catalogue import MEASURES
+from processors.catalogue import distorted_in
 from processors.entrainment.cues import in_everyday_units, turn_cues
 from processors.events import Affect, AffectModel, Marker, Readings, TurnWords, Word
 from processors.store.database import SessionStore
@@ -131,8 +131,7 @@ def word_table(store: SessionStore) -> Table:
 def measure_table(store: SessionStore) -> Table:
     names, kind = speaker_names(store), kind_of(store)
     turns = {turn.id: turn for turn in store.events(Turn)}
-    on_call = store.started.setting == "call"
-    distorted = {name for name, each in MEASURES.items() if on_call and each.distorted_by_calls}
+    distorted = distorted_in(store.started.setting)
     columns = {
         **AT_TURN,
         **PARTNER,
