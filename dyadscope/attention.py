@@ -54,7 +54,7 @@ def _exchange_at(seconds: float, talk: Conversation, events: list[TurnFrames]) -
 
 def _heat_maps(maps: AttentionMaps, previous: Array, response: Array) -> Figure:
     figure = Figure(figsize=(13, 6.5), layout="constrained")
-    figure.suptitle(f"Cross attention, by seconds into the recording. CED {maps.distance:.3f}")
+    figure.suptitle("Cross attention, by seconds into the recording")
     rows = figure.subplots(2, len(maps.on_previous), sharey="row")
     directions = (
         (maps.on_previous, ("response", response), ("previous turn", previous)),
