@@ -34,7 +34,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 def load_settings(
-    config: str | Path | None = None,
+    config: Settings | str | Path | None = None,
     *,
     speakers: str | Sequence[str] | None = None,
     channels: bool = False,
@@ -42,8 +42,8 @@ def load_settings(
     pair: str | Sequence[str] | None = None,
     enrol: Sequence[str | Path] | None = None,
 ) -> Settings:
-    """The defaults, overridden by a preset or TOML file, then by the other arguments."""
-    settings = Settings() if config is None else _read(config)
+    """The defaults, a preset, a TOML file or loaded settings, overridden by the other arguments."""
+    settings = _read(config) if isinstance(config, str | Path) else config or Settings()
     settings = with_names(settings, _listed(speakers) or settings.session.names)
     chosen = {
         "channels": channels,

@@ -65,10 +65,11 @@ def live(
     if resume:
         _confirm_order(resume)
         request["resume"], out = str(resume.absolute()), resume.absolute().parent
+    configured = _settings(config)
     settings = _settings(
-        config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
+        configured, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
     )
-    _run(_settings(config), (request, settings), out, browser, exit, port=port)
+    _run(configured, (request, settings), out, browser, exit, port=port)
 
 
 def replay(
@@ -92,10 +93,11 @@ def replay(
             "folder of recordings, and `dyadscope serve --out` a folder of past sessions."
         )
     request = {"source": "file", "path": str(file), "speed": _speed(speed)}
+    configured = _settings(config)
     settings = _settings(
-        config, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
+        configured, speakers=speakers, channels=channels, call=call, pair=pair, enrol=enrol
     )
-    _run(_settings(config), (request, settings), out, browser, exit, port=port)
+    _run(configured, (request, settings), out, browser, exit, port=port)
 
 
 def demo(
@@ -148,7 +150,7 @@ def _confirm_order(folder: Path) -> None:
     confirm(f"Will they first speak in this order, or be on these channels: {order}?", abort=True)
 
 
-def _settings(config: str | None = None, **options: Any) -> "Settings":
+def _settings(config: "Settings | str | None" = None, **options: Any) -> "Settings":
     from dyadscope.settings import load_settings
 
     return load_settings(config, **options)
