@@ -25,7 +25,7 @@ def cost(large: bool = False, bfloat16: bool = True, folder: Path = INTERVIEWS) 
     stages = Chain(wiring.PIPELINE["neural"](settings, wiring.NOTHING_GIVEN))
     clock = [time.process_time()]
     for event in events:
-        list(stages.run([event]))
+        list(stages.handle(event))
         clock.append(time.process_time())
     spent = 1000 * np.diff(clock)
     closing = (spent + np.roll(spent, 1))[[isinstance(event, Turn) for event in events]]
