@@ -7,18 +7,15 @@ from pathlib import Path
 import msgspec
 
 from dyadscope.corpus.assignment import Evidence
+from dyadscope.corpus.inputs import Span, stored_spans
 from dyadscope.corpus.session import PRODUCER
 from dyadscope.manifest import Entry, Person
 from dyadscope.settings import Settings
 from processors.events import Names
 from processors.store.database import SessionStore
 from processors.store.events import USER
-from streamer.event import to_seconds
-from streamer.events import Stretch
 
 BY_THE_USER = "named by the user"
-
-Span = tuple[float, float, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +44,7 @@ def open_case(entry: Entry) -> Case:
             given.names if (given := store.latest(Names, producer=producer)) else ()
             for producer in (PRODUCER, USER)
         )
-        spans = [(to_seconds(s.start), to_seconds(s.end), s.speaker) for s in store.events(Stretch)]
+        spans = stored_spans(store)
     evidence = [Evidence(BY_THE_USER, _called(person, chosen)) for person in entry.people]
     if all(each.speaker is None for each in evidence):
         evidence = [

@@ -22,6 +22,9 @@ from streamer.events import Stretch
 from streamer.settings import MAX_VOICES
 from streamer.sources.file import Recording
 
+Span = tuple[float, float, int]
+"""A start and an end in seconds, and who speaks between them."""
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -87,9 +90,13 @@ def reopen_inputs(entry: Entry, settings: Settings) -> Inputs:
     assert entry.folder
     with SessionStore(entry.folder) as store:
         settings = change(settings, hearing=store.started.settings["hearing"])
-        spans = [(to_seconds(s.start), to_seconds(s.end), s.speaker) for s in store.events(Stretch)]
+        spans = stored_spans(store)
     audio = open_inputs(replace(entry, turns=None, words=None, transcript=None), settings).audio
     return Inputs(audio, wiring.Given(turns=spans), settings)
+
+
+def stored_spans(store: SessionStore) -> list[Span]:
+    return [(to_seconds(s.start), to_seconds(s.end), s.speaker) for s in store.events(Stretch)]
 
 
 def _within(

@@ -11,8 +11,8 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from dyadscope.corpus.assignment import Evidence
-from dyadscope.corpus.evidence import Case, Span
-from dyadscope.corpus.inputs import open_inputs
+from dyadscope.corpus.evidence import Case
+from dyadscope.corpus.inputs import Span, open_inputs
 from dyadscope.corpus.workers import Workers
 from dyadscope.manifest import Entry, Person
 from dyadscope.settings import Settings
