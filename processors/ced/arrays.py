@@ -19,7 +19,6 @@ PAIRS_AT_ONCE = 64
 class AttentionMaps(NamedTuple):
     """The cross attention between two turns. Each row of each head sums to 1."""
 
-    distance: float
     on_previous: Array
     """Shape (heads, response frames, previous frames)."""
     on_response: Array
@@ -55,7 +54,6 @@ def attention_maps(
     first, second = turns[previous], turns[response]
     compared = model.network([first, second], torch.tensor([[0, 1]])).cpu()
     return AttentionMaps(
-        compared.distance.item(),
         compared.on_previous[0, :, : len(second), : len(first)].numpy(),
         compared.on_response[0, :, : len(first), : len(second)].numpy(),
     )

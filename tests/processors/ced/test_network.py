@@ -81,12 +81,16 @@ def test_the_shipped_network_is_about_the_size_of_the_papers():
 
 def test_attention_maps_belong_to_the_distance(model):
     talk = made_up_talk(12, lengths=(4, 30))
-    maps = attention_maps(talk, 4, 5, model)
+    comparisons = []
+    with model.network.register_forward_hook(lambda _, __, output: comparisons.append(output)):
+        maps = attention_maps(talk, 4, 5, model)
     first, second = len(talk.frames[4]), len(talk.frames[5])
     assert maps.on_previous.shape == (4, second, first) == maps.on_response.transpose(0, 2, 1).shape
     np.testing.assert_allclose(maps.on_previous.sum(axis=2), 1, atol=1e-5)
     np.testing.assert_allclose(maps.on_response.sum(axis=2), 1, atol=1e-5)
-    assert maps.distance == pytest.approx(distances(talk, model=model)[4], abs=1e-5)
+    (compared,) = comparisons
+    np.testing.assert_array_equal(maps.on_previous, compared.on_previous[0, :, :second, :first])
+    assert compared.distance.item() == pytest.approx(distances(talk, model=model)[4], abs=1e-5)
 
 
 def test_storing_the_weights_as_bytes_barely_moves_a_distance(model):
