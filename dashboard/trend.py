@@ -7,6 +7,7 @@ import msgspec
 
 from processors.catalogue import MEASURES
 from processors.entrainment.session import OF_ONE_SPEAKER, WINDOWED
+from processors.events import OUTDATED
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
 from processors.store.library import Listing
@@ -101,7 +102,7 @@ def _cells(summary: Summary, measure: str) -> Iterator[tuple[tuple[str, ...], Ce
     for who, measures in sides.items():
         score = measures.get(measure, {})
         if score.get("stale"):
-            yield who, Cell(missing="outdated by a correction")
+            yield who, Cell(missing=OUTDATED)
         elif (z := score.get("z")) and z["low"] is not None:
             yield who, Cell(mean=z["mean"], low=z["low"], high=z["high"])
         elif family == "ced" and "ced" not in summary["provenance"]["models"]:

@@ -7,6 +7,9 @@ import msgspec
 from streamer.event import Array, Event
 from streamer.events import Turn
 
+OUTDATED = "outdated by a correction"
+"""What users are told of a value that is `stale`."""
+
 
 class Word(msgspec.Struct, frozen=True, array_like=True):
     start: int

@@ -11,7 +11,7 @@ import jinja2
 
 from dashboard.report import figures
 from processors.catalogue import MEASURES, PRIMARY
-from processors.events import AffectModel, Details, Notice
+from processors.events import OUTDATED, AffectModel, Details, Notice
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
 from processors.store.tables import current_markers
@@ -43,6 +43,7 @@ def render_report(folder: Path) -> str:
             summary,
             style=STYLE,
             policy=POLICY,
+            outdated=OUTDATED,
             started=datetime.fromisoformat(summary["provenance"]["started"]),
             details=store.latest(Details),
             affect_model=store.latest(AffectModel),

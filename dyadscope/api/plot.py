@@ -7,12 +7,13 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from processors.catalogue import MEASURES
+from processors.events import OUTDATED
 from streamer.errors import DyadscopeError
 
 CHANCE = 1.96
 COLOURS = ("#0072b2", "#e69f00", "#cc79a7")
 """Told apart with any common colour blindness."""
-STALE = "outdated by a correction, and cannot be recomputed without the audio"
+STALE = f"{OUTDATED}, and cannot be recomputed without the audio"
 
 
 def plot_measures(table: pd.DataFrame, names: Sequence[str], *, z: bool) -> Figure:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dyadscope.manifest import Entry, Person
 from processors.catalogue import MEASURES, distorted_in
 from processors.entrainment.measures import CONVERGENCE, SYNCHRONY
+from processors.events import OUTDATED
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
 from processors.store.folders import as_unicode
@@ -135,9 +136,7 @@ def direction_table(sessions: Sequence[Session]) -> Table:
             pair = (session.folder.name, direction["speaker"], direction["partner"])
             for measure, score in direction["measures"].items():
                 value, z = score["value"] or NO_ESTIMATE, score["z"] or NO_ESTIMATE
-                why = (
-                    "outdated by a correction" if score["stale"] else _why_empty(measure, value, z)
-                )
+                why = OUTDATED if score["stale"] else _why_empty(measure, value, z)
                 rows.append(
                     (
                         *(*pair, measure, direction["exchanges"], value["mean"]),

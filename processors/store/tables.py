@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from processors.catalogue import distorted_in
 from processors.entrainment.cues import in_everyday_units, turn_cues
-from processors.events import Affect, AffectModel, Marker, Readings, TurnWords, Word
+from processors.events import OUTDATED, Affect, AffectModel, Marker, Readings, TurnWords, Word
 from processors.store.database import SessionStore
 from processors.store.events import EXCLUDED
 from processors.store.names import speaker_names
@@ -46,8 +46,7 @@ def turn_table(store: SessionStore) -> Table:
     names, kind = speaker_names(store), kind_of(store)
     words = {event.turn.id: event.words for event in store.events(TurnWords)}
     no_affect = {
-        affect.turn: "outdated by a correction" if affect.stale else affect.missing
-        for affect in store.events(Affect)
+        affect.turn: OUTDATED if affect.stale else affect.missing for affect in store.events(Affect)
     }
     columns = {
         **SPAN,
