@@ -14,6 +14,7 @@ from processors.catalogue import MEASURES, PRIMARY
 from processors.events import OUTDATED, AffectModel, Details, Notice
 from processors.store.database import SessionStore
 from processors.store.export import summary_of
+from processors.store.provenance import too_few_voices
 from processors.store.tables import current_markers
 from streamer.event import to_seconds
 from streamer.events import Health
@@ -44,6 +45,7 @@ def render_report(folder: Path) -> str:
             style=STYLE,
             policy=POLICY,
             outdated=OUTDATED,
+            too_few_voices=too_few_voices(store),
             started=datetime.fromisoformat(summary["provenance"]["started"]),
             details=store.latest(Details),
             affect_model=store.latest(AffectModel),

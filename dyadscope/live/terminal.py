@@ -12,8 +12,9 @@ from dyadscope.live.host import Host
 from dyadscope.live.wire import Serving
 from dyadscope.settings import Settings
 from processors.store.database import SessionStore
+from processors.store.provenance import too_few_voices
 from streamer.errors import DyadscopeError
-from streamer.events import Health, Turn
+from streamer.events import Health
 
 ENDING_SIGNALS = [
     s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -74,8 +75,8 @@ def _report(state: HostState, *, fatal: bool) -> None:
                 faults = [event.detail for event in latest.values() if event.active]
                 if faults:
                     print("The signal was faulty at the end:", *faults, flush=True)
-                elif store.latest(Turn) is None:
-                    print("No speech was heard, so there is nothing to measure.", flush=True)
+                elif reason := too_few_voices(store):
+                    print(reason, flush=True)
     if problem and fatal:
         raise DyadscopeError(problem)
     if problem:

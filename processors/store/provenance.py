@@ -51,6 +51,16 @@ def quality(store: SessionStore) -> Quality:
     )
 
 
+def too_few_voices(store: SessionStore) -> str | None:
+    """Why a session has nobody to compare, if it has not."""
+    voices = {stretch.speaker for stretch in store.events(Stretch)}
+    if not voices:
+        return "No speech was heard, so there is nothing to measure."
+    if len(voices) == 1:
+        return "Only one voice was heard, so there is no entrainment to measure."
+    return None
+
+
 def provenance(store: SessionStore) -> dict[str, Any]:
     """The opening of `summary.json`, as plain values."""
     started, ended = store.started, store.latest(SessionEnded)

@@ -5,10 +5,11 @@ import pytest
 from msgspec.structs import replace
 
 from dashboard.report import render_report
-from processors.events import Affect, AffectModel, Marker, Names
+from processors.events import Affect, AffectModel, Marker, Names, Notice
 from processors.store.database import SessionStore
+from processors.store.events import Origin
 from processors.summary import summarise
-from streamer.events import Health
+from streamer.events import Health, Stretch
 from tests.dashboard.serving import store_session
 
 
@@ -71,6 +72,22 @@ def test_a_fault_that_was_found_late_is_shown_from_its_start(tmp_path, demo_rows
         return [found for _, found in report.tags if found.get("fill") == "url(#doubt)"]
 
     assert shown("late", time=16_000 * 60, since=16_000 * 7) == shown("soon", time=16_000 * 7) != []
+
+
+@pytest.mark.parametrize(("voices", "reason"), [(0, "No speech was heard"), (1, "Only one voice")])
+def test_a_summary_with_nobody_to_compare_says_why(tmp_path, demo_rows, voices, reason):
+    speech = [Stretch(time=16_000, speaker=0, start=0, end=16_000, turn=None)] * voices
+    text = Report(store_session(tmp_path, [demo_rows[0], *speech])).text
+    assert f"Summary {reason}" in text
+    assert "More than one person" not in text
+
+
+def test_a_damaged_file_is_reported_once_and_not_as_faultless(tmp_path, demo_rows):
+    origin = Origin(time=0, fingerprint="", snr_db=None, damage="It is cut short.")
+    rows = [demo_rows[0], Notice(time=0, text=origin.damage), origin]
+    text = Report(store_session(tmp_path, rows)).text
+    assert text.count(origin.damage) == 1
+    assert "No fault" not in text
 
 
 @pytest.mark.parametrize("kept", [1, 12])
