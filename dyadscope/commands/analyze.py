@@ -105,7 +105,7 @@ def _one_recording(job: "Job", scheduler: str | None, formats: Sequence[str]) ->
     from dyadscope.corpus.workers import Workers
     from dyadscope.files import write_files
     from processors.store.database import SessionStore
-    from processors.store.provenance import quality
+    from processors.store.provenance import quality, too_few_voices
 
     if job.finished:
         _say("This recording was analysed before with these settings, so that session is kept.")
@@ -116,11 +116,11 @@ def _one_recording(job: "Job", scheduler: str | None, formats: Sequence[str]) ->
     if job.finished or formats:
         write_files(folder, folder, formats)
     with SessionStore(folder) as store:
-        found = quality(store)
+        found, too_few = quality(store), too_few_voices(store)
     if found.damage:
         _say(found.damage)
-    if not found.speech_seconds:
-        _say("No speech was heard, so there is nothing to measure.")
+    if too_few:
+        _say(too_few)
     elif found.problems:
         _say(f"Read the figures with care: {', '.join(found.problems)}.")
     print(f"Saved: {folder}")
@@ -139,12 +139,29 @@ def _finish_corpus(corpus: "Corpus", out: Path, formats: Sequence[str]) -> None:
             f"Who is who is doubtful in {doubtful} session(s); see doubtful.csv. Add evidence to "
             f"the manifest, or name the speakers in `dyadscope serve --out {out}`, and run again."
         )
+    _warn_of_quality(corpus)
     for path, cause in corpus.failures:
         _say(f"Failed: {cause if str(path) in cause else f'{path}: {cause}'}")
     print(f"Saved: {folder}")
     if corpus.failures:
         total = len(corpus.entries) + len(corpus.failures)
         raise DyadscopeError(f"{len(corpus.failures)} of {total} recordings failed; see above.")
+
+
+def _warn_of_quality(corpus: "Corpus") -> None:
+    from processors.store.database import SessionStore
+    from processors.store.provenance import quality, too_few_voices
+
+    poor, total = 0, len(corpus.entries)
+    for entry in corpus.entries:
+        assert entry.folder
+        with SessionStore(entry.folder) as store:
+            found, too_few = quality(store), too_few_voices(store)
+        poor += bool(found.problems)
+        for loss in filter(None, (found.damage, too_few)):
+            _say(f"{entry.path}: {loss}")
+    if poor:
+        _say(f"Read {poor} of {total} sessions with care; see quality in sessions.csv.")
 
 
 def _say(text: str) -> None:

@@ -1,17 +1,21 @@
 """Which recordings a list of files, folders and manifests stands for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dyadscope.manifest import WORKBOOKS, WRITTEN, Entry, read_manifest
+from dyadscope.manifest import TABLES, WORKBOOKS, WRITTEN, Entry, read_manifest
 from processors.store.database import FILENAME
 from streamer.errors import DyadscopeError
 
 MANIFEST_SUFFIXES = {".csv", ".tsv", *WORKBOOKS}
 RECORDING_SUFFIXES = {
-    *(".wav", ".flac", ".aif", ".aiff", ".au", ".caf", ".sph", ".w64"),
+    *(".wav", ".flac", ".aif", ".aiff", ".au", ".caf", ".sph", ".w64", ".aifc", ".bwf", ".rf64"),
     *(".mp3", ".m4a", ".aac", ".ogg", ".oga", ".opus", ".wma", ".amr", ".3gp", ".mka"),
+    *(".m4b", ".qta", ".3ga", ".3gpp", ".mp2", ".ac3", ".weba"),
     *(".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".wmv", ".mpg", ".mpeg", ".mts"),
+    *(".m2ts", ".vob", ".dv", ".mxf", ".flv", ".asf", ".ogv"),
+    # Dictation recorders. Not all can be decoded, and a listed failure beats a silent omission.
+    *(".dss", ".ds2", ".dvf", ".msv"),
 }
 
 
@@ -25,22 +29,27 @@ def find_entries(paths: Iterable[Path]) -> list[Entry]:
     entries: list[Entry] = []
     seen: set[Path] = set()
     for path in (path.expanduser().absolute() for path in paths):
-        if found := [path] if is_recording(path) else _recordings_in(path):
-            entries += [Entry(path=each) for each in found if each.resolve() not in seen]
-            seen.update(each.resolve() for each in found)
+        if found := [path] if is_recording(path) else sorted(_recordings_in(path)):
+            for recording in found:
+                if recording.resolve() not in seen:
+                    seen.add(recording.resolve())
+                    entries.append(Entry(path=recording))
         elif not path.is_dir() or (path / WRITTEN).is_file():
             entries += read_manifest(path)
+        elif path.name == TABLES and (path.parent / WRITTEN).is_file():
+            raise DyadscopeError(f"{path} holds only the tables of a corpus. Name {path.parent}.")
         else:
             raise DyadscopeError(f"{path} holds no audio or video files.")
     return entries
 
 
-def _recordings_in(folder: Path) -> list[Path]:
-    """At any depth, but for hidden files and the audio that sessions keep."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in RECORDING_SUFFIXES and not path.is_dir()
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if not path.with_name(FILENAME).exists()
-    ]
+def _recordings_in(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """At any depth and through links, but for hidden files and the audio that sessions keep."""
+    place = folder.resolve()
+    if any(outer.is_relative_to(place) for outer in within):  # a link that leads back up
+        return
+    for path in folder.glob("[!.]*"):
+        if path.is_dir():
+            yield from _recordings_in(path, (*within, place))
+        elif path.suffix.lower() in RECORDING_SUFFIXES and not (folder / FILENAME).exists():
+            yield path

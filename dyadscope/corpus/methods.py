@@ -22,14 +22,17 @@ def methods_paragraph(sessions: Sequence[Session], failures: int) -> str:
     summaries = [session.summary for session in sessions]
     settings = provenance["settings"]
     windows = settings["entrainment"]
-    hours = sum(summary["seconds"] for summary in summaries) / 3600
+    minutes = sum(summary["seconds"] for summary in summaries) / 60
+    length = f"{minutes:.1f} minutes" if minutes < 60 else f"{minutes / 60:.1f} hours"
+    corrected = sum(bool(summary["provenance"]["corrections"]) for summary in summaries)
     units = (_source_of_words(session) for session in sessions if session.summary["word_unit"])
     people = [person for session in sessions for person in session.entry.people]
     cut = sum(any((s.entry.start, s.entry.end, s.entry.exclude)) for s in sessions)
     affect = next(filter(None, (s["provenance"]["affect_model"] for s in summaries)), None)
     sentences: list[Any] = [
-        f"With dyadscope {provenance['version']} we analysed {len(sessions)} recordings "
-        f"({hours:.1f} hours), made {_counted(PLACES[s['setting']] for s in summaries)}.",
+        f"With dyadscope {provenance['version']} we analysed {len(sessions)} "
+        f"recording{'s' * (len(sessions) > 1)} ({length}), "
+        f"made {_counted(PLACES[s['setting']] for s in summaries)}.",
         failures and f"Another {failures} could not be analysed.",
         cut and f"Of {cut}, only a chosen part was used.",
         f"Speakers were told apart by {_counted(map(_source_of_turns, sessions))}.",
@@ -53,8 +56,8 @@ def methods_paragraph(sessions: Sequence[Session], failures: int) -> str:
         and f"Affect was estimated by the model “{affect['name']}”, trained on "
         f"{affect['trained_on'].rstrip('.')}.",
         f"In all, {sum(bool(s['quality']['problems']) for s in summaries)} had low quality "
-        f"and {sum(bool(s['provenance']['corrections']) for s in summaries)} were corrected by "
-        "hand; none was left out of the tables.",
+        f"and {corrected} {'was' if corrected == 1 else 'were'} corrected by hand; "
+        "none was left out of the tables.",
         "Every random draw is seeded from turn ids, so there is no seed to choose.",
     ]
     details = {

@@ -149,6 +149,13 @@ def test_a_truncated_file_gives_what_it_holds_and_says_so(command, talk, tmp_pat
     assert "damaged file" in summary["quality"]["problems"]
 
 
+def test_a_lone_voice_is_called_that_and_not_little_speech(command, talk):
+    write_excerpt(talk[0], 0, 3)
+    said = command("analyze", *talk)
+    assert "Only one voice was heard" in said
+    assert "little speech" not in said
+
+
 @pytest.mark.parametrize("decibels", [3, 20])
 def test_snr_is_that_of_the_noise_added(command, talk, tmp_path, decibels):
     samples, spans = excerpt(0, 20)

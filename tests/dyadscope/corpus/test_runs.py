@@ -3,6 +3,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -20,7 +21,7 @@ from processors.store.database import SessionStore
 from processors.store.events import Revision
 from processors.store.library import annotate, describe
 from streamer.errors import DyadscopeError
-from tests.running import COMMAND, run_here, until
+from tests.running import COMMAND, run_here, until, write_wav
 from tests.sessions import read_rows, write_excerpt, write_rows
 
 HEADER = ("path", "turns", "counsellor_id", "client_id", "alliance", "quality", "client_distress")
@@ -198,7 +199,9 @@ def test_a_bad_file_is_listed_and_speakers_stay_anonymous(command, tmp_path):
     (failure,) = read_rows(out / "tables/failures.csv")
     assert failure["path"].endswith("bad.mp3")
     assert "not an audio" in failure["cause"]
-    assert "Another 1 could not" in (out / "tables/methods.md").read_text(encoding="utf-8")
+    methods = (out / "tables/methods.md").read_text(encoding="utf-8")
+    assert "Another 1 could not" in methods
+    assert "analysed 1 recording (0.1 minutes)" in methods
     assert {row["speaker"] for row in read_rows(out / "tables/turns.csv")} <= {
         "Speaker 1",
         "Speaker 2",
@@ -236,6 +239,47 @@ def test_names_in_an_old_encoding_cost_no_table(settings, tmp_path):
 def test_a_folder_without_recordings_is_refused(tmp_path):
     with pytest.raises(DyadscopeError, match="no audio or video"):
         find_entries([tmp_path])
+
+
+def test_a_run_names_the_recordings_that_gave_less_than_a_conversation(command, tmp_path):
+    whole, cut, _ = (
+        write_excerpt(tmp_path / f"{name}.wav", 0, end)
+        for name, end in (("whole", 7), ("cut", 12), ("lone", 3))
+    )
+    cut.write_bytes(cut.read_bytes()[: 2 * 16_000 * 7])
+    write_wav(tmp_path / "room.wav", np.random.default_rng(0).normal(0, 0.003, 32_000))
+    rows = [(f"{name}.wav", f"{name}.csv") for name in ("whole", "cut", "lone")]
+    manifest = write_rows(tmp_path / "m.csv", [HEADER[:2], *rows, ("room.wav", "")])
+    said = command("analyze", manifest, "--out", tmp_path / "out")
+    for words in ("cut.wav: The file seems", "lone.wav: Only one voice", "room.wav: No speech"):
+        assert words in said
+    assert whole.name not in said
+    assert "Read 4 of 4 sessions with care" in said
+
+
+def test_a_folder_gives_the_recordings_of_phones_and_dictaphones_too(tmp_path):
+    for name in ("a.3ga", "b.DS2", "c.dss", "d.m2ts", "e.m4b", "f.qta"):
+        (tmp_path / name).touch()
+    assert [entry.path for entry in find_entries([tmp_path])] == sorted(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_linked_folders_are_searched_and_no_recording_counts_twice(tmp_path):
+    for name in ("study/b.wav", "share/dyad/talk.wav", "unrelated.wav"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    links = {"a": "share/dyad", "again": "share/dyad", "c.wav": "study/b.wav", "up": "."}
+    for name, target in links.items():
+        (tmp_path / "study" / name).symlink_to(tmp_path / target)
+    (tmp_path / "share/dyad/back").symlink_to(tmp_path / "study")
+    found = [entry.path for entry in find_entries([tmp_path / "study"])]
+    assert found == [tmp_path / "study/a/talk.wav", tmp_path / "study/b.wav"]
+
+
+def test_the_folder_that_a_run_prints_points_to_its_corpus(undisturbed):
+    with pytest.raises(DyadscopeError) as refusal:
+        find_entries([undisturbed / "tables"])
+    assert str(refusal.value).endswith(f"Name {undisturbed}.")
 
 
 def test_global_axes_come_from_all_of_a_persons_sessions(manifest, settings, tmp_path):
