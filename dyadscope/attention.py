@@ -54,7 +54,10 @@ def _exchange_at(seconds: float, talk: Conversation, events: list[TurnFrames]) -
 
 def _heat_maps(maps: AttentionMaps, previous: Array, response: Array) -> Figure:
     figure = Figure(figsize=(13, 6.5), layout="constrained")
-    figure.suptitle("Cross attention, by seconds into the recording")
+    figure.suptitle(
+        "Cross attention, by seconds into the recording. "
+        "The axes skip what CED does not hear, such as the middle of a long turn."
+    )
     rows = figure.subplots(2, len(maps.on_previous), sharey="row")
     directions = (
         (maps.on_previous, ("response", response), ("previous turn", previous)),

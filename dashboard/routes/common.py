@@ -43,7 +43,9 @@ Caller = Annotated[Pass, Depends(_caller)]
 def expiry(day: date | None) -> str | None:
     """A mistyped year would otherwise delete the audio within minutes."""
     if day and day < date.today():
-        raise HTTPException(422, f"The day for deleting the audio, {day}, has already passed.")
+        raise HTTPException(
+            422, f"The day for deleting the audio, {day}, has already passed. Choose a later one."
+        )
     return day.isoformat() if day else None
 
 

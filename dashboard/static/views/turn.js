@@ -141,7 +141,7 @@ export function turnView(shared) {
       ` at ${clock(seconds(turn.start))}`,
       ...tags(turn),
       before &&
-        h("span", { class: "muted" }, ", after ", named(before.speaker, names[before.speaker])),
+        h("span", { class: "muted" }, " after ", named(before.speaker, names[before.speaker])),
       ...(before ? tags(before) : []),
     ]);
     render(actions, [turn, names, player.available, feed.live], () => buttons(turn));
