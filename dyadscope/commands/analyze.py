@@ -137,7 +137,7 @@ def _finish_corpus(corpus: "Corpus", out: Path, formats: Sequence[str]) -> None:
     if doubtful := sum(any(p.speaker is None for p in entry.people) for entry in corpus.entries):
         _say(
             f"Who is who is doubtful in {doubtful} session(s); see doubtful.csv. Add evidence to "
-            f"the manifest, or name the speakers in `dyadscope serve --out {out}`, and run again."
+            f'the manifest, or name the speakers in `dyadscope serve --out "{out}"`, and run again.'
         )
     _warn_of_quality(corpus)
     for path, cause in corpus.failures:

@@ -53,6 +53,8 @@ class Voices:
         prints = self._prints.get(case, {})
         if isinstance(prints, DyadscopeError):
             return Evidence(f"the voices could not be compared: {prints}")
+        if case in self._prints and not prints:
+            return Evidence("too little speech to compare voices")
         if clip := self._clip(person):
             if isinstance(reference := self._clip_prints[clip], DyadscopeError):
                 return Evidence(f"the clip is unusable: {reference}")

@@ -10,7 +10,7 @@ from processors.events import Names
 from processors.store.library import annotate, describe
 from streamer.sources.file import read_clip
 from tests.running import write_wav
-from tests.sessions import excerpt, read_rows, write_excerpt
+from tests.sessions import excerpt, read_rows, write_excerpt, write_rows
 
 ANONYMOUS = {"Counsellor": "x", "Client": "y"}
 NOTHING = Evidence("no evidence")
@@ -120,3 +120,17 @@ def test_the_voice_that_recurs_with_other_clients_is_the_therapist(root, setting
     for found in analyse_entries(entries, root / "recurring", settings).entries:
         truth = [row["speaker"] == "x" for row in read_rows(found.turns)]
         assert [r["speaker"] == "therapist" for r in read_rows(found.folder / "turns.csv")] == truth
+
+
+def test_no_voice_is_said_to_recur_in_a_recording_without_speech(command, tmp_path):
+    write_wav(tmp_path / "room.wav", np.random.default_rng(0).normal(0, 0.003, 32_000))
+    talk = write_excerpt(tmp_path / "talk.wav", 0, 15)
+    rows = [("path", "turns", "counsellor_id"), (talk, "talk.csv", "T"), ("room.wav", "", "T")]
+    out = tmp_path / "my results"
+    said = command("analyze", write_rows(tmp_path / "m.csv", rows), "--out", out)
+    (doubt,) = read_rows(out / "tables/doubtful.csv")
+    assert (doubt["recording"], doubt["evidence"]) == (
+        "room",
+        "too little speech to compare voices",
+    )
+    assert f'serve --out "{out}"' in said
