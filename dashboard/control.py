@@ -100,6 +100,8 @@ class BrowserAudio(Control, frozen=True, kw_only=True):
     """How many frames of this stream came before these."""
     rate: int
     samples: Array
+    device: str = ""
+    """Changes whenever the microphone may have."""
 
 
 class Backend(Protocol):

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamer.event import Array, Event
 
@@ -24,6 +25,8 @@ class Audio(Event, frozen=True, kw_only=True):
     clipped: Array | None = None
     """How much of each sample was at full scale in the source, before any mixing or resampling:
     shape (n,), or None for none of it. Its mean is the share of the source's samples."""
+    switched: bool = False
+    """True if this may come from another microphone than the session began with."""
 
     @property
     def clipping(self) -> Array:
@@ -33,10 +36,10 @@ class Audio(Event, frozen=True, kw_only=True):
     def part(self, start: int | None = None, stop: int | None = None) -> "Audio":
         """A slice of the samples, at its own time."""
         length = self.samples.shape[1]
-        return Audio(
+        return replace(
+            self,
             time=self.time - length + slice(start, stop).indices(length)[1],
             samples=self.samples[:, start:stop],
-            missing=self.missing,
             clipped=None if self.clipped is None else self.clipped[start:stop],
         )
 

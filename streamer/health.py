@@ -27,6 +27,8 @@ REMEMBERED = 180 * SAMPLE_RATE
 DETAILS = {
     "dropped": "Some audio was lost on its way here; the computer may be too busy.",
     "unplugged": "The input has gone. Plug it in again and the session will go on.",
+    "switched": "This may not be the microphone that the session began with, and another shifts "
+    "loudness and voice measures. Plug in the same microphones as at the start, and no others.",
     "dead": "An input is delivering no sound. Check that it is not muted or blocked.",
     "silent-call": "No sound is coming from the call. If the other side has spoken, check that the "
     "call is not muted and that its own tab is the one shared, with its audio.",

@@ -72,6 +72,8 @@ class InputMonitor:
             events += self._conditions.update(cause, audio.missing == cause, at=start, time=start)
         if audio.missing:
             self._last_missing = audio.time
+        else:
+            events += self._conditions.update("switched", audio.switched, at=start, time=start)
         blocks = self._blocks.add(audio.samples), self._clipped.add(audio.clipping)
         for (start, block), (_, clipped) in zip(*blocks, strict=True):
             events += self._judge(block, clipped, start)

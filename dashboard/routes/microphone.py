@@ -17,8 +17,8 @@ router = APIRouter()
 
 
 @router.websocket("/microphone")
-async def microphone(socket: WebSocket, hub: TheHub, caller: Caller) -> None:
-    """The newest page to connect holds the microphone."""
+async def microphone(socket: WebSocket, hub: TheHub, caller: Caller, device: str = "") -> None:
+    """The newest page to connect holds the microphone. `device` tells one from another."""
     if not caller.is_host:
         return await socket.close()
     await socket.accept()
@@ -28,7 +28,7 @@ async def microphone(socket: WebSocket, hub: TheHub, caller: Caller) -> None:
         while (message := await socket.receive())["type"] == "websocket.receive":
             if hub.microphone is not socket:
                 return await socket.close(REPLACED, "Another page has taken the microphone.")
-            audio = decode(message.get("bytes") or b"")
+            audio = decode(message.get("bytes") or b"", device)
             if audio and hub.busy and hub.state.source == "browser":
                 await hub.backend.send(audio)
     finally:
@@ -37,7 +37,7 @@ async def microphone(socket: WebSocket, hub: TheHub, caller: Caller) -> None:
             hub.notify()
 
 
-def decode(message: bytes) -> BrowserAudio | None:
+def decode(message: bytes, device: str = "") -> BrowserAudio | None:
     """None for a malformed message, which is skipped."""
     size = len(message) - HEADER.size
     if size <= 0:
@@ -46,4 +46,4 @@ def decode(message: bytes) -> BrowserAudio | None:
     if rate not in RATES or channels not in CHANNELS or size % (4 * channels) or offset >= 2**40:
         return None
     samples = samples_of(message[HEADER.size :]).reshape(channels, -1)
-    return BrowserAudio(rate=rate, stream=stream, offset=offset, samples=samples)
+    return BrowserAudio(rate=rate, stream=stream, offset=offset, samples=samples, device=device)

@@ -171,6 +171,7 @@ class Host:
                     event.rate,
                     stream=event.stream,
                     offset=event.offset,
+                    device=event.device,
                     now=time.time(),
                 )
             case Names() | Marker() | Details() if self.session:

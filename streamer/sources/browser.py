@@ -1,7 +1,10 @@
 """A browser's microphone, whose audio may arrive late, or twice after a dropped connection."""
 
+from msgspec.structs import replace
+
 from streamer.errors import DyadscopeError
 from streamer.event import Array
+from streamer.events import Audio
 from streamer.sources.live import LiveInput
 
 
@@ -18,8 +21,11 @@ class BrowserInput(LiveInput):
         self._channels, self._call = channels, call
         self._stream: int | None = None
         self._heard = 0
+        self._first_device = self._device = ""
 
-    def receive(self, samples: Array, rate: int, *, stream: int, offset: int, now: float) -> None:
+    def receive(
+        self, samples: Array, rate: int, *, stream: int, offset: int, now: float, device: str = ""
+    ) -> None:
         """Take the frames from `offset` of one unbroken capture, unless they were heard before."""
         channels = min(len(samples), 2) if self._call else len(samples)
         if self._channels not in (None, channels):
@@ -35,4 +41,10 @@ class BrowserInput(LiveInput):
             self.push(
                 new, rate, now=now, lost=max(offset - self._heard, 0) / rate if same else None
             )
-            self._stream, self._heard = stream, offset + samples.shape[1]
+            if self._stream is None:
+                self._first_device = device
+            self._stream, self._heard, self._device = stream, offset + samples.shape[1], device
+
+    def read(self, now: float) -> list[Audio]:
+        switched = self._device != self._first_device
+        return [replace(audio, switched=switched) for audio in super().read(now)]

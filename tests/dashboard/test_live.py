@@ -85,6 +85,11 @@ def stop(page):
     expect(page.locator(".status")).to_contain_text("Ended")
 
 
+def replug(page):
+    page.evaluate("track.stop(), track.dispatchEvent(new Event('ended'))")
+    wait_until(page, "track.readyState === 'live'")
+
+
 def let_seconds_pass(page, seconds):
     now = in_page(page, "feed", "m.feed.now")
     wait_until(page, f"m.feed.now > {now + seconds}")
@@ -205,11 +210,14 @@ def test_a_therapist_on_the_microphone_and_two_partners_in_a_call(app, demo_clip
         call = page.context.new_page()
         call.goto((tmp_path / "call.html").as_uri())
         page.bring_to_front()
+        page.evaluate(SPY)
         page.get_by_label("Video call").check()
         press(page, "Add a third speaker")
         page.get_by_role("combobox", name="Measure").select_option(label="Client and Partner")
         agree_and_start(page)
         expect(page.locator(".person")).to_have_count(3)
+        wait_until(page, "m.feed.now > 0.5")
+        replug(page)
         call.evaluate("document.querySelector('audio').play()")
         wait_until(page, "m.feed.session.talk.filter((seconds) => seconds > 2).length === 3")
         wait_until(page, "m.feed.session.exchanges([1, 2]) >= 2")
@@ -309,15 +317,32 @@ def test_an_interrupted_session_is_continued_through_a_dropped_line_and_a_replug
         let_seconds_pass(page, 4)
         assert in_page(page, "feed", gaps) == before
 
-        page.evaluate("track.stop(), track.dispatchEvent(new Event('ended'))")
-        expect(page.get_by_text("No page is sending sound")).to_be_visible()
-        page.evaluate("navigator.mediaDevices.dispatchEvent(new Event('devicechange'))")
-        expect(page.get_by_text("No page is sending sound")).to_be_hidden()
+        replug(page)
         wait_until(page, f"{gaps} > {before}")
         stop(page)
     assert [listing.folder for listing in list_sessions(folder.parent)] == [folder]
     with SessionStore(folder) as store:
         assert store.latest(SessionEnded).time > store.latest(Turn).start > opening[-1].time
+
+
+def test_a_default_microphone_whose_name_is_known_is_opened_under_its_own_id(server):
+    as_on_windows = """
+        const devices = [
+            { deviceId: "default", label: "Default - USB", groupId: "u", kind: "audioinput" },
+            { deviceId: "1", label: "Laptop", groupId: "l", kind: "audioinput" },
+            { deviceId: "2", label: "USB", groupId: "u", kind: "audioinput" },
+        ];
+        navigator.mediaDevices.enumerateDevices = async () => devices;
+        navigator.mediaDevices.getUserMedia = async ({ audio }) => {
+            const device = devices.find((d) => d.deviceId === (audio.deviceId?.exact ?? "default"));
+            const tracks = () => [{ ...device, getSettings: () => device, stop() {} }];
+            return { getAudioTracks: tracks, getTracks: tracks };
+        };
+        undefined;
+    """
+    with chromium() as browser, watched(browser, server.url) as page:
+        page.evaluate(as_on_windows)
+        assert in_page(page, "audio/devices", "m.track(await m.microphone('')).deviceId") == "2"
 
 
 def test_a_voice_saved_in_the_page_names_its_speaker_whoever_speaks_first(

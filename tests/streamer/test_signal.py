@@ -177,6 +177,20 @@ def test_nor_is_one_whose_gate_later_stays_open_for_a_while(lines):
     assert faults(lines, **CHANNELS) == []
 
 
+def test_turns_from_another_microphone_are_marked_until_the_first_is_back(talk):
+    source, audio = BrowserInput(channels=None), []
+    for stream, device in enumerate(["desk", "desk", "laptop", "desk"]):
+        samples = talk[None, to_samples(10 * stream) : to_samples(10 * stream + 10)]
+        now = 10 * stream + 10
+        source.receive(samples, SAMPLE_RATE, stream=stream, offset=0, now=now, device=device)
+        audio += source.read(now)
+    events = Chain(hearing.stages(HearingSettings(), TURNS)).run(audio)
+    turns = [event for event in events if isinstance(event, Turn)]
+    during = [turn.start < to_samples(30) and turn.end > to_samples(20) for turn in turns]
+    assert ["switched" in turn.flags for turn in turns] == during
+    assert any(during) and not during[0] and not during[-1]
+
+
 def one_input_clipping(rate):
     """Four seconds of a tone, too loud from 1 to 1.5 s, beside an input that is not used."""
     seconds = np.arange(4 * rate) / rate

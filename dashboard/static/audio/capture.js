@@ -2,40 +2,36 @@
 
 import { feed } from "../feed.js";
 import { SAMPLE_RATE } from "../format.js";
+import { callSound, identify, microphone, microphones, stop, track } from "./devices.js";
 import { Uplink } from "./uplink.js";
 
-// Each of these would falsify loudness or timbre.
-const UNPROCESSED = { autoGainControl: false, noiseSuppression: false, echoCancellation: false };
-
-/** @type {Record<string, string>} */
-const REFUSALS = {
-  NotAllowedError: "The browser is blocking the microphone. Allow it beside the address bar.",
-  NotFoundError: "No microphone was found. Plug one in and try again.",
-  OverconstrainedError: "That microphone is not plugged in.",
-  NotReadableError: "The microphone cannot be opened. Another program may be using it.",
-};
+const CHECK_MS = 1000;
+/** Where the chosen microphone is noted, for every tab of this run of dyadscope. */
+const CHOSEN = `microphone of ${document.baseURI}`;
 
 class Capture {
   /** The latest level, in dB below full scale. */
   decibels = -100;
   channels = 0;
-  /** @type {{context: AudioContext, streams: MediaStream[]} | null} */
+  /** The name of the microphone that has gone and is awaited, if one has. */
+  unplugged = "";
+  /** @type {{context: AudioContext, stream: MediaStream, device: string} | null} */
   #open = null;
+  /** @type {MediaStream | null} outlasts an unplugged microphone, as only a click can share it */
+  #call = null;
   /** @type {Uplink | null} */
   #uplink = null;
   /** @type {((block: Float32Array | null) => void) | null} gets null if listening ends */
   #recorder = null;
-  #unplugged = false;
   #attempts = 0;
+  #checking = false;
 
   constructor() {
     feed.addEventListener("change", () => {
-      if (this.#uplink && !wanted()) this.close();
+      if ((this.#uplink || this.unplugged) && !wanted()) this.close();
     });
-    navigator.mediaDevices?.addEventListener("devicechange", () => {
-      // A failure leaves the page's offer to use the microphone standing.
-      if (this.#unplugged && wanted() && !feed.state.call) this.open({}).catch(() => {});
-    });
+    navigator.mediaDevices?.addEventListener("devicechange", () => this.#checkDevices());
+    setInterval(() => this.#checkDevices(), CHECK_MS);
   }
 
   get active() {
@@ -48,37 +44,67 @@ class Capture {
 
   /**
    * Starts listening. Sound leaves the page only while the host's session wants it.
-   * @param {{device?: string, call?: boolean}} choice without a device, this tab's last one
+   * @param {{device?: string, call?: boolean}} choice without a device, the one last chosen if it
+   * is plugged in, or else the default
    */
-  async open({ device = sessionStorage.getItem("microphone") ?? "", call = false }) {
-    this.close();
+  async open({ device, call = false }) {
+    if (!(call && this.unplugged)) this.close();
     const attempt = this.#attempts;
-    const streams = [];
-    try {
-      // The call comes first: browsers allow sharing only straight after a click.
-      if (call) streams.push(await callSound());
-      streams.unshift(await microphone(device));
-    } catch (error) {
-      stop(streams);
-      throw error;
+    // The call comes first: browsers allow sharing only straight after a click.
+    const shared = call && !this.#call ? await callSound() : null;
+    if (attempt !== this.#attempts) return shared && stop(shared);
+    if (shared) {
+      this.#call = shared;
+      track(shared).onended = () => this.close();
     }
-    if (attempt !== this.#attempts) return stop(streams);
-    sessionStorage.setItem("microphone", device);
+    if (device !== undefined) localStorage.removeItem(CHOSEN);
+    const chosen = localStorage.getItem(CHOSEN);
+    await this.#listen(device ?? chosen ?? "")
+      .catch((error) => (chosen ? this.#listen("") : Promise.reject(error)))
+      .catch((error) => {
+        if (!this.unplugged) this.close();
+        throw error;
+      });
+  }
+
+  async #checkDevices() {
+    if (this.#checking || !(this.#open || this.unplugged)) return;
+    this.#checking = true;
+    await microphones(); // Chrome on Linux notices some devices come and go only when asked
+    const [open, chosen] = [this.#open, localStorage.getItem(CHOSEN)];
+    const awaited = open
+      ? chosen !== track(open.stream).getSettings().deviceId
+      : !feed.state.microphoneHeld;
+    // It fails for as long as the chosen microphone is away.
+    if (chosen && awaited && wanted()) await this.#listen(chosen).catch(() => {});
+    if (open) open.device = await identify(open.stream);
+    this.#checking = false;
+  }
+
+  /** @param {string} wish a device's id, or nothing for the default */
+  async #listen(wish) {
+    const attempt = this.#attempts;
+    const stream = await microphone(wish);
+    const device = await identify(stream);
+    if (attempt !== this.#attempts) return stop(stream);
+    const { deviceId = "", channelCount = 1 } = track(stream).getSettings();
+    if (localStorage.getItem(CHOSEN) === null) localStorage.setItem(CHOSEN, deviceId);
+    this.#closeMicrophone();
     const context = new AudioContext();
-    this.#open = { context, streams };
-    this.#unplugged = false;
-    this.channels = streams[0].getAudioTracks()[0].getSettings().channelCount ?? 1;
+    this.#open = { context, stream, device };
+    this.unplugged = "";
+    this.channels = channelCount;
+    track(stream).onended = () => {
+      this.unplugged = track(stream).label;
+      this.#closeMicrophone();
+    };
     await context.audioWorklet.addModule(new URL("worklet.js", import.meta.url));
+    const streams = this.#call ? [stream, this.#call] : [stream];
     const shape = { numberOfInputs: streams.length, numberOfOutputs: 0 };
     const collector = new AudioWorkletNode(context, "collector", shape);
     collector.port.onmessage = ({ data }) => this.#hear(data.samples, data.channels, context);
-    for (const [input, stream] of streams.entries()) {
-      context.createMediaStreamSource(stream).connect(collector, 0, input);
-      stream.getAudioTracks()[0].onended = () => {
-        this.close();
-        this.#unplugged = true;
-      };
-    }
+    for (const [input, each] of streams.entries())
+      context.createMediaStreamSource(each).connect(collector, 0, input);
   }
 
   /** The first channel's next `seconds`, at 16 kHz. Listening then ends. @param {number} seconds */
@@ -105,6 +131,13 @@ class Capture {
   }
 
   close() {
+    if (this.#call) stop(this.#call);
+    this.#call = null;
+    this.unplugged = "";
+    this.#closeMicrophone();
+  }
+
+  #closeMicrophone() {
     this.#attempts += 1;
     const [open, uplink] = [this.#open, this.#uplink];
     this.#open = this.#uplink = null;
@@ -112,7 +145,7 @@ class Capture {
     uplink?.close();
     this.#recorder?.(null);
     if (!open) return;
-    stop(open.streams);
+    stop(open.stream);
     open.context.close();
     feed.changed();
   }
@@ -127,47 +160,15 @@ class Capture {
       return feed.changed();
     }
     if (feed.state.phase === "paused") samples.fill(0);
-    this.#uplink ??= new Uplink(() => this.close());
+    if (this.#uplink?.device !== this.#open.device) {
+      this.#uplink?.close();
+      this.#uplink = new Uplink(this.#open.device, () => this.close());
+    }
     this.#uplink.send(samples, channels, context.sampleRate);
   }
 }
 
 /** Whether the host's session takes its sound from a browser. */
 export const wanted = () => feed.busy && feed.state.source === "browser";
-
-/** Names and ids are withheld until the user has allowed the microphone once. */
-export async function microphones() {
-  const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
-  return devices.filter((device) => device.kind === "audioinput" && device.label);
-}
-
-/** @param {string} device */
-async function microphone(device) {
-  const deviceId = device ? { exact: device } : undefined;
-  try {
-    const audio = { ...UNPROCESSED, deviceId, channelCount: { ideal: 3 } };
-    return await navigator.mediaDevices.getUserMedia({ audio });
-  } catch (error) {
-    const { name, message } = /** @type {Error} */ (error);
-    throw new Error(REFUSALS[name] ?? `The microphone cannot be used: ${message}.`);
-  }
-}
-
-async function callSound() {
-  const how = "In Chrome or Edge, choose the call's tab or the whole screen, and share its audio.";
-  const wishes = { video: true, audio: UNPROCESSED, systemAudio: "include" };
-  const stream = await navigator.mediaDevices.getDisplayMedia(wishes).catch(() => {
-    throw new Error(`The call was not shared. ${how}`);
-  });
-  // Browsers will not share sound alone, but the picture need not be kept.
-  for (const track of stream.getVideoTracks()) track.stop();
-  if (!stream.getAudioTracks().length) throw new Error(`The call was shared without sound. ${how}`);
-  return stream;
-}
-
-/** @param {MediaStream[]} streams */
-function stop(streams) {
-  for (const track of streams.flatMap((stream) => stream.getTracks())) track.stop();
-}
 
 export const capture = new Capture();

@@ -16,8 +16,10 @@ export class Uplink {
   #socket;
   #onReplaced;
 
-  /** @param {() => void} onReplaced called when another page takes the microphone */
-  constructor(onReplaced) {
+  /** @param {string} device by which the host notices a change of microphone
+   * @param {() => void} onReplaced called when another page takes the microphone */
+  constructor(device, onReplaced) {
+    this.device = device;
     this.#onReplaced = onReplaced;
     this.#socket = this.#connect();
   }
@@ -46,7 +48,7 @@ export class Uplink {
   }
 
   #connect() {
-    const socket = connect("microphone");
+    const socket = connect(`microphone?${new URLSearchParams({ device: this.device })}`);
     socket.onopen = () => {
       for (const message of this.#recent) socket.send(message);
     };

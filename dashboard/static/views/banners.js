@@ -13,6 +13,20 @@ const NOTICE_SECONDS = 60;
 
 const takeMicrophone = () => capture.open({ call: feed.state.call });
 
+/** @returns {Banner} */
+function noSound() {
+  if (capture.unplugged)
+    return [
+      `Waiting for the microphone “${capture.unplugged}”. With another, the turns will be marked.`,
+      "Use the default microphone",
+      takeMicrophone,
+    ];
+  const verb = feed.state.call
+    ? "Share the microphone and the call"
+    : "Use this browser’s microphone";
+  return ["No page is sending sound to this session.", verb, takeMicrophone];
+}
+
 /** @returns {(Banner | false | null | undefined | "")[]} */
 function banners() {
   const { session, state, live, isHost } = feed;
@@ -34,14 +48,7 @@ function banners() {
         continueDialog,
       ],
     live && state.phase === "paused" && ["Paused. Nothing is being analysed or kept."],
-    live &&
-      wanted() &&
-      !state.microphoneHeld &&
-      !capture.active && [
-        "No page is sending sound to this session.",
-        state.call ? "Share the microphone and the call" : "Use this browser’s microphone",
-        takeMicrophone,
-      ],
+    live && wanted() && !state.microphoneHeld && !capture.active && noSound(),
     ...faults.map(({ detail }) => /** @type {Banner} */ ([detail])),
     ...notices.map(({ text }) => /** @type {Banner} */ ([text])),
     isHost &&

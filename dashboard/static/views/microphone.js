@@ -1,7 +1,8 @@
 // Choosing a microphone, and seeing its level before the session starts.
 
 import { request } from "../api.js";
-import { capture, microphones } from "../audio/capture.js";
+import { capture } from "../audio/capture.js";
+import { microphones } from "../audio/devices.js";
 import { attempt, button, field, h, options, render, setText } from "../dom.js";
 import { feed } from "../feed.js";
 import { levelMeter } from "./signal.js";

@@ -1,4 +1,4 @@
-"""`dyadscope live` through real PortAudio, listening to a PulseAudio null sink."""
+"""Real PortAudio and a real browser, listening to a PulseAudio null sink."""
 
 import os
 import re
@@ -8,12 +8,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from dyadscope import demo
 from processors.events import Readings, SessionEnded, SessionStarted
 from streamer.event import to_seconds
 from streamer.events import Health, Stretch, Turn
 from streamer.sources.file import Recording, read_clip
+from tests.dashboard.browsing import chromium, press, wait_until, watched
 from tests.dyadscope.live.results import stored, stored_so_far
 from tests.running import Running, run, until, write_wav
 
@@ -95,3 +97,54 @@ def test_a_live_session_is_heard_cut_off_and_continued(sound_server, tmp_path):
     assert all(s.speaker == turns[s.turn].speaker for s in stored(folder, Stretch) if s.turn)
     _, ended = stored(folder, SessionStarted, SessionEnded)
     assert list(Recording(folder / "audio.flac"))[-1].time == ended.time
+
+
+@pytest.fixture
+def pactl(sound_server, monkeypatch):
+    """Runs pactl on a sound server that the browser uses too."""
+    monkeypatch.setenv("PULSE_SERVER", sound_server["PULSE_SERVER"])
+    yield lambda *words: subprocess.check_output(["pactl", *words], text=True).strip()
+    subprocess.run(["pactl", "unload-module", "module-remap-source"], check=True)
+
+
+@pytest.mark.parametrize("choice", ["Default microphone", "USB"])
+def test_no_other_microphone_takes_an_unplugged_ones_place_unnoticed(pactl, tmp_path, choice):
+    def plug(name):
+        wiring = ["master=room.monitor", f"source_properties=device.description={name}"]
+        module = pactl("load-module", "module-remap-source", f"source_name={name}", *wiring)
+        pactl("set-default-source", name)
+        return module
+
+    plug("Laptop")
+    usb = plug("USB")
+    with (
+        Running("serve", "--out", tmp_path, "--port", 0) as app,
+        chromium() as browser,
+        watched(browser, app.url, permissions=["microphone"]) as page,
+    ):
+        waiting = page.get_by_text("Waiting for the microphone “USB”")
+        warning = page.get_by_text("This may not be the microphone")
+        page.get_by_role("combobox", name="Microphone").select_option(label=choice)
+        page.get_by_label("Everyone present has agreed").check()
+        press(page, "Start the session")
+        wait_until(page, "m.feed.now > 0.5")
+        pactl("unload-module", usb)
+        if choice == "USB":
+            plug("Webcam")
+            expect(waiting).to_be_visible()
+            usb = plug("USB")
+            expect(waiting).to_be_hidden()
+            wait_until(
+                page, "m.feed.session.faults.some((f) => /dropped|unplug/.test(f.condition))"
+            )
+            assert not switches(tmp_path)
+            pactl("unload-module", usb)
+            press(page, "Use the default microphone")
+        expect(warning).to_be_visible()
+        plug("USB")
+        expect(warning).to_be_hidden()
+    assert switches(tmp_path) == [True, False]
+
+
+def switches(out):
+    return [event.active for event in stored_so_far(out, Health) if event.condition == "switched"]
