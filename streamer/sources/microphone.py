@@ -2,9 +2,10 @@
 
 import contextlib
 import os
+import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ CHUNK_SECONDS = 0.04
 RETRY_SECONDS = 1.0
 MME_NAME_LENGTH = 31
 """Windows' oldest audio interface cuts a device's name off here."""
+CARD = re.compile(r"\(hw:\d+")
+"""ALSA puts a card's number in its name, and may give it another when it is plugged in again."""
 
 
 class Device(NamedTuple):
@@ -50,6 +53,14 @@ def choose(devices: list[Device], wanted: str | None) -> Device:
     return matches[0]
 
 
+def find_again(devices: list[Device], name: str, others: Collection[str]) -> Device:
+    """The device that was called `name` before it was unplugged, while `others` were there too."""
+    for device in devices:
+        if CARD.sub("", device.name) == CARD.sub("", name) and device.name not in others:
+            return device
+    raise DyadscopeError(f"The microphone {name} is not plugged in.")
+
+
 class Microphone(LiveInput):
     def __init__(self, wanted: str | None, *, channels: int | None) -> None:
         """Start listening. Without `channels`, a stereo device's two are mixed down."""
@@ -57,7 +68,9 @@ class Microphone(LiveInput):
         self._channels = channels
         self._closed = threading.Event()
         self._stream = contextlib.ExitStack()
-        self.device = self._open(wanted)
+        present = input_devices()
+        self.device = self._open(lambda devices: choose(devices, wanted))
+        self._others = {device.name for device in present} - {self.device.name}
         # Its own thread, because a driver can block for seconds on a device that has gone.
         self._keeper = threading.Thread(target=self._keep_open, daemon=True)
         self._keeper.start()
@@ -72,14 +85,14 @@ class Microphone(LiveInput):
             if self.unplugged:
                 with contextlib.suppress(DyadscopeError, OSError):
                     self._stream.close()
-                    self._open(self.device.name)
+                    self._open(lambda devices: find_again(devices, self.device.name, self._others))
         with contextlib.suppress(OSError):
             self._stream.close()
 
-    def _open(self, wanted: str | None) -> Device:
+    def _open(self, pick: Callable[[list[Device]], Device]) -> Device:
         with contextlib.ExitStack() as opened:
             portaudio = opened.enter_context(_portaudio())
-            device = choose(_inputs(portaudio), wanted)
+            device = pick(_inputs(portaudio))
             channels = self._channels or min(device.channels, 2)
             if channels > device.channels:
                 raise DyadscopeError(

@@ -5,7 +5,7 @@ from streamer.errors import DyadscopeError
 from streamer.sources.browser import BrowserInput
 from streamer.sources.file import as_audio
 from streamer.sources.live import LiveInput
-from streamer.sources.microphone import Device, choose
+from streamer.sources.microphone import Device, choose, find_again
 from streamer.sources.replay import Replay
 
 RAMP = np.linspace(0.1, 0.9, 10 * 16_000, dtype=np.float32)
@@ -112,6 +112,17 @@ DEVICES = [
 )
 def test_a_device_is_chosen_by_part_of_its_name(wanted, number):
     assert choose(DEVICES, wanted).number == number
+
+
+def test_only_the_same_device_is_taken_up_after_an_unplug():
+    def named(*names):
+        return [Device(n, name, 1, 48_000, False) for n, name in enumerate(names)]
+
+    gone, twin, back = (f"Yeti: USB Audio (hw:{card},0)" for card in (1, 2, 3))
+    assert find_again(named(twin, back), gone, {twin}).name == back
+    for present, name in ((twin, gone), ("USB Audio Pro", "USB Audio")):
+        with pytest.raises(DyadscopeError, match="not plugged in"):
+            find_again(named(present), name, {twin})
 
 
 def test_a_device_that_windows_lists_three_times_is_one_device():
