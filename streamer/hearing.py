@@ -13,10 +13,12 @@ def stages(
     given: Sequence[tuple[float, float, int]] | None = None,
     *,
     clips: Sequence[Array] = (),
+    heard: Sequence[Array] = (),
 ) -> list[Stage]:
     """`given` spans of (start in seconds, end in seconds, speaker) replace diarization.
 
-    `clips` of each speaker's voice, in order, enrol those that the settings do not.
+    `clips` of each speaker's voice, in order, enrol those that the settings do not. What was
+    `heard` of each before a restart goes before their clip.
     """
     from streamer.given import GivenLabels
     from streamer.turns import TurnBuilder
@@ -29,9 +31,11 @@ def stages(
     from streamer.listener import Listener
 
     enrolled = {n: profiles.enrolled(name, settings) for n, name in enumerate(settings.enrolment)}
-    for speaker, clip in enumerate(clips):
+    for speaker, clip in enumerate([*heard, *clips[len(heard) :]]):
         if speaker not in enrolled and (found := voiceprints.find(clip, settings)) is not None:
             enrolled[speaker] = found
+    if not heard:  # a session under way goes on, even if one voice was taken for two
+        voiceprints.require_different(enrolled, settings)
     return [Listener(settings), Diarizer(settings, enrolled), TurnBuilder(settings)]
 
 

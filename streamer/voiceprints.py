@@ -1,7 +1,8 @@
 """Voiceprints of whole clips and speakers, for enrolment and for finding who has which role."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -15,18 +16,52 @@ from streamer.settings import DEFAULT_ENCODER, HearingSettings
 FEWEST_FRAMES = SAMPLE_RATE // FRAME
 EXCERPTS = 12
 EXCERPT_SECONDS = 4.0
+SECOND_VOICE_FRAMES = 2 * FEWEST_FRAMES
+TWO_VOICES_BELOW = 0.3
+"""With the default encoder, one voice's two most different parts are more alike than this."""
+ONE_VOICE_ABOVE = 0.85
+"""And clips of two people, even in one room, are less alike than this."""
 
 
 def of_clip(samples: Array, settings: HearingSettings) -> Array:
     """The unit voiceprint of the speech in float32 mono `samples`, which hold one voice."""
-    voiceprint = find(samples, settings)
-    if voiceprint is None:
+    frames, prints = _pieces(samples, settings)
+    if frames.sum() < FEWEST_FRAMES:
         raise DyadscopeError("The clip holds under a second of speech. Record five or more.")
-    return voiceprint
+    if settings.encoder == DEFAULT_ENCODER and _holds_two_voices(frames, prints):
+        raise DyadscopeError("The clip seems to hold two voices. Use one of that person alone.")
+    return unit(frames @ prints)
 
 
 def find(samples: Array, settings: HearingSettings) -> Array | None:
-    """As `of_clip`, but None if there is too little speech."""
+    """As `of_clip`, but refusing nothing: None if there is too little speech."""
+    frames, prints = _pieces(samples, settings)
+    return unit(frames @ prints) if frames.sum() >= FEWEST_FRAMES else None
+
+
+def require_different(enrolled: Mapping[int, Array], settings: HearingSettings) -> None:
+    """Refuse one voice for two speakers of a channel, whose names would then fall by chance."""
+    limit = ONE_VOICE_ABOVE if settings.encoder == DEFAULT_ENCODER else 0.999
+    for a, b in combinations(sorted(enrolled), 2):
+        together = settings.channel_of(a) == settings.channel_of(b)
+        if together and similarity(enrolled[a], enrolled[b]) > limit:
+            raise DyadscopeError(
+                f"Speakers {a + 1} and {b + 1} were given what sounds like the same voice. "
+                "Give each their own, or leave one out."
+            )
+
+
+def _holds_two_voices(frames: Array, prints: Array) -> bool:
+    centred = prints - np.average(prints, axis=0, weights=frames)
+    widest = np.linalg.svd(centred * np.sqrt(frames)[:, None], full_matrices=False).Vh[0]
+    side = centred @ widest > 0
+    one, other = frames * side, frames * ~side
+    enough = min(one.sum(), other.sum()) >= SECOND_VOICE_FRAMES
+    return enough and similarity(unit(one @ prints), unit(other @ prints)) < TWO_VOICES_BELOW
+
+
+def _pieces(samples: Array, settings: HearingSettings) -> tuple[Array, Array]:
+    """The length in frames, and the voiceprint, of each piece of speech."""
     listener = Listener(
         HearingSettings(encoder=settings.encoder, segmentation=settings.segmentation)
     )
@@ -39,9 +74,7 @@ def find(samples: Array, settings: HearingSettings) -> Array | None:
         for piece in block.pieces[0]
         if piece.voiceprint is not None
     ]
-    if sum(frames for frames, _ in heard) < FEWEST_FRAMES:
-        return None
-    return unit(np.sum([frames * voiceprint for frames, voiceprint in heard], axis=0))
+    return np.array([n for n, _ in heard], np.float32), np.array([each for _, each in heard])
 
 
 def of_speakers(

@@ -70,7 +70,7 @@ def _stages(role: str, settings: Settings, clips: tuple[bytes, ...]) -> list[Sta
     given = [np.frombuffer(clip, np.float32) for clip in clips]
     return [
         Takeover(
-            lambda heard: hearing.stages(settings.hearing, clips=[*heard, *given[len(heard) :]]),
+            lambda heard: hearing.stages(settings.hearing, clips=given, heard=heard),
             by_voice=not settings.hearing.channels,
         )
     ]

@@ -3,7 +3,9 @@
 import shutil
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -69,14 +71,68 @@ def test_enrolling_from_a_clip_keeps_nothing(clip, folder):
     assert not folder.exists()
 
 
+@pytest.mark.parametrize("name", ["Dr. O'Brien (UK)", "प्रिया", "Renée", "50% #1, too"])
+def test_a_name_as_people_write_it_is_found_however_its_accents_are_typed(name):
+    profiles.keep(normalize("NFD", f" {name} "), np.ones(4), DEFAULTS)
+    assert profiles.enrolled(name, DEFAULTS).tolist() == [1] * 4
+    with pytest.raises(DyadscopeError, match="already saved"):
+        profiles.keep(name, np.ones(4), DEFAULTS)
+    voices("delete", name)
+    assert profiles.names() == []
+
+
+@pytest.fixture(scope="module")
+def alone():
+    """What each of the dialogue's voices says in its first 40 seconds."""
+    talk, turns = read_clip(demo.RECORDING), [t for t in read_turns(demo.TURNS) if t.end < 40]
+    return [
+        np.concatenate(
+            [talk[to_samples(t.start) : to_samples(t.end)] for t in turns if t.speaker == name]
+        )
+        for name in demo.NAMES
+    ]
+
+
+def test_a_clip_of_two_voices_is_refused(alone, tmp_path):
+    both = write_wav(tmp_path / "both.wav", np.concatenate([v[: to_samples(5)] for v in alone]))
+    with pytest.raises(DyadscopeError, match=r"both\.wav: .* two voices"):
+        voices("add", "both", both)
+    voices("add", "one", write_wav(tmp_path / "one.wav", alone[0]))
+    assert profiles.names() == ["one"]
+
+
+def test_one_voice_for_two_speakers_is_refused_unless_the_session_is_under_way(alone, tmp_path):
+    earlier, later = np.array_split(alone[0], 2)
+    voices("add", "first", write_wav(tmp_path / "first.wav", earlier))
+    for enrolment, clips in ((("first", "first"), ()), (("first",), [later, later])):
+        with pytest.raises(DyadscopeError, match=r"Speakers 1 and 2 .* the same voice"):
+            hearing.stages(HearingSettings(enrolment=enrolment), clips=clips)
+    assert hearing.stages(HearingSettings(enrolment=("first",)), clips=alone)
+    assert hearing.stages(DEFAULTS, heard=[earlier, later])
+
+
+def test_a_voice_belongs_to_a_model_wherever_that_is_kept(tmp_path):
+    (model := tmp_path / "model.onnx").write_bytes(b"first")
+    profiles.keep("Ann", np.ones(4), HearingSettings(encoder=str(model)))
+    assert profiles.enrolled("Ann", HearingSettings(encoder=str(tmp_path))).tolist() == [1] * 4
+    model.write_bytes(b"second")
+    for settings in (HearingSettings(encoder=str(model)), DEFAULTS):
+        with pytest.raises(DyadscopeError, match="not the model in use"):
+            profiles.enrolled("Ann", settings)
+
+
 def test_mistakes_are_named(clip, folder, tmp_path):
     voices("add", "kept", clip)
     (folder / "broken.json").write_text("{")
     hiss = write_wav(tmp_path / "hiss.wav", sounds.noise(3))
     for message, attempt in {
         "already saved": lambda: voices("add", "kept", clip),
-        "letters, digits": lambda: voices("add", "../outside", clip),
-        "Windows keeps": lambda: voices("add", "Con", clip),
+        "begins with a letter": lambda: voices("add", "../outside", clip),
+        "as a file name": lambda: voices("add", "a/../../outside", clip),
+        "none of": lambda: voices("add", "Ren\udce9e", clip),
+        "not Con": lambda: voices("add", "Con", clip),
+        "up to 64": lambda: voices("add", "n" * 65, clip),
+        "^n+ is neither": lambda: profiles.enrolled("n" * 300, DEFAULTS),
         "under a second of speech": lambda: voices("add", "hiss", hiss),
         "No voice is saved": lambda: voices("delete", "../voices/kept"),
         "neither a sound file nor": lambda: profiles.enrolled("nobody", DEFAULTS),
