@@ -37,6 +37,8 @@ def quality(store: SessionStore) -> Quality:
         speech[stretch.speaker] += stretch.end - stretch.start
     problems = {
         "low SNR": origin.snr_db is not None and origin.snr_db < SNR_FLOOR,
+        "no speech": not speech,
+        "one voice": len(speech) == 1,
         "little speech": sum(amount >= LEAST_SPEECH for amount in speech.values()) < 2,
         "many flagged turns": sum(bool(t.flags) for t in turns) > MOST_FLAGGED * len(turns),
         "damaged file": origin.damage is not None,

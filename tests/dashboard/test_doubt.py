@@ -10,9 +10,10 @@ from dashboard.report import render_report
 from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Origin
+from processors.store.provenance import quality, too_few_voices
 from processors.store.tables import measure_table
 from streamer.event import to_seconds
-from streamer.events import Health, Turn
+from streamer.events import Health, Stretch, Turn
 from tests.dashboard.browsing import in_page, plotted, row_of, watched
 from tests.dashboard.serving import Server, receive, store_session
 
@@ -96,3 +97,15 @@ def test_what_a_manifest_left_out_is_hatched_as_a_correction_would_be(browser, s
             {colour_at(row, time + step / 3, 4.1) for step in range(12)} for time in (103, 133)
         )
         assert len(inside) > len(outside) == 1
+
+
+@pytest.mark.parametrize(("voices", "problem"), [(0, "no speech"), (1, "one voice")])
+def test_a_session_with_nobody_to_compare_says_so(browser, server, demo_rows, voices, problem):
+    speech = [Stretch(time=16_000, speaker=0, start=0, end=16_000, turn=None)] * voices
+    folder = store_session(server.sessions / "lone", [*demo_rows[:2], *speech, demo_rows[-1]])
+    with (
+        SessionStore(folder) as store,
+        watched(browser, f"{server.url}#session/glance/lone") as page,
+    ):
+        assert problem in quality(store).problems
+        expect(page.locator(".banners")).to_have_text(too_few_voices(store))

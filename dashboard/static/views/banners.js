@@ -27,6 +27,13 @@ function noSound() {
   return ["No page is sending sound to this session.", verb, takeMicrophone];
 }
 
+/** As `too_few_voices` in processors/store/provenance.py. @returns {Banner | false} */
+function tooFewVoices() {
+  const voices = feed.session.talk.filter(Boolean).length;
+  if (!voices) return ["No speech was heard, so there is nothing to measure."];
+  return voices === 1 && ["Only one voice was heard, so there is no entrainment to measure."];
+}
+
 /** @returns {(Banner | false | null | undefined | "")[]} */
 function banners() {
   const { session, state, live, isHost } = feed;
@@ -47,6 +54,7 @@ function banners() {
         canContinue() ? "Continue it" : undefined,
         continueDialog,
       ],
+    session.ended && tooFewVoices(),
     live && state.phase === "paused" && ["Paused. Nothing is being analysed or kept."],
     live && wanted() && !state.microphoneHeld && !capture.active && noSound(),
     ...faults.map(({ detail }) => /** @type {Banner} */ ([detail])),
