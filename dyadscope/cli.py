@@ -66,3 +66,7 @@ def main() -> None:
         app()
     except DyadscopeError as error:
         sys.exit(f"dyadscope: {error}")
+    except OSError as error:
+        if not error.filename:
+            raise
+        sys.exit(f"dyadscope: Cannot use {error.filename}: {error.strerror}.")

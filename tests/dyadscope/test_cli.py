@@ -23,3 +23,9 @@ def test_replaying_a_folder_points_to_the_commands_that_take_one(tmp_path):
     result = run("replay", tmp_path, "--no-browser")
     assert result.returncode == 1
     assert "is a folder" in result.stderr and "dyadscope analyze" in result.stderr
+
+
+def test_a_path_that_the_system_refuses_is_named():
+    result = run("voices", "add", "Ann", "n" * 300)
+    assert result.returncode == 1
+    assert result.stderr.startswith("dyadscope: ") and "n" * 300 in result.stderr
