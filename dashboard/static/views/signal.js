@@ -43,7 +43,9 @@ export function signalView() {
   function summary() {
     const { faults } = feed.session;
     if (!feed.live) return faults.length ? "Signal had faults" : "No faults in the signal";
-    if (feed.state.phase !== "running" || !feed.pulse.decibels.length) return "Not listening";
+    const { phase, source, microphoneHeld } = feed.state;
+    const fed = feed.pulse.decibels.length && (source !== "browser" || microphoneHeld);
+    if (phase !== "running" || !fed) return "Not listening";
     if (faults.some((fault) => fault.end === null)) return "Signal is faulty";
     return feed.pulse.tellingApart ? "Telling the voices apart" : "Signal is clear";
   }

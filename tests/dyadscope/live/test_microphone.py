@@ -132,6 +132,7 @@ def test_no_other_microphone_takes_an_unplugged_ones_place_unnoticed(pactl, tmp_
         if choice == "USB":
             plug("Webcam")
             expect(waiting).to_be_visible()
+            expect(page.locator(".signal")).to_have_text("Not listening")
             usb = plug("USB")
             expect(waiting).to_be_hidden()
             wait_until(
