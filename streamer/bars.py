@@ -4,6 +4,7 @@ import numpy as np
 
 from streamer.clusters import Clusters
 from streamer.event import Array
+from streamer.manners import pitch_part
 
 OPENING_ABOVE = -0.3
 """A short first line, answered at length, is how many conversations begin."""
@@ -27,7 +28,9 @@ def bars(clusters: Clusters, *, expected: int, openers: Array) -> Array:
     late = np.maximum(late, late[:, None])
     early = FURTHER_ABOVE + FURTHER_DISCOUNT * clusters.support
     opening = (openers | openers[:, None]) & (voices <= max(expected, 2))
-    return np.select(
+    # Nobody has said that there is a second person, so it may be the first with a raised voice.
+    raised = pitch_part(clusters) * ((voices == 2) & (expected < 2))
+    return raised + np.select(
         [opening, voices <= expected, voices == 2],
         [OPENING_ABOVE, ANNOUNCED_ABOVE, SECOND_ABOVE],
         (1 - late) * early + late * (LATE_ABOVE + clusters.support),

@@ -27,6 +27,10 @@ NEUTRAL_STAY = 0.6
 USUAL_PHRASE = 1.2
 SECONDS_PER_SWITCH = 6.0
 """People take turns. Clusters that seldom do may be one person who has moved, or changed mood."""
+SEAMLESS_SWITCH = 0.33
+"""What a switch counts for where no change of voice was heard."""
+INTONATION = 6.0
+"""The semitones by which a second of speech may stray from its voice's usual pitch."""
 
 LONGEST_OPENING = 4.0
 OPENING_PHRASES = 3
@@ -45,6 +49,8 @@ class Phrases(NamedTuple):
     seconds: Array
     stays: Array
     """The chance, from pauses and segmentation alone, that each has the previous one's voice."""
+    pitches: Array
+    """In semitones, or NaN."""
 
 
 class Clusters:
@@ -58,7 +64,7 @@ class Clusters:
 
     def misfits(self) -> Array:
         """How far each phrase lies from its centre, as a squared distance for one second."""
-        prints, seconds, _ = self._phrases
+        prints, seconds, *_ = self._phrases
         own = self.distances(prints)[np.arange(len(prints)), self._groups]
         return seconds * (np.einsum("nd,nd->n", prints, prints) + own)
 
@@ -66,6 +72,11 @@ class Clusters:
     def noise(self) -> float:
         """The usual misfit."""
         return self._pooled(self.misfits().sum(), USUAL_NOISE)
+
+    @property
+    def scale(self) -> float:
+        """How large gaps are in this recording, where 1 is usual."""
+        return float(np.clip(self.noise / USUAL_NOISE, LEAST_NOISE, 1) ** FOLLOWS_NOISE)
 
     def gaps(self) -> Array:
         """Squared distances between the centres, less the part that their own noise explains."""
@@ -77,21 +88,32 @@ class Clusters:
     @cached_property
     def distinctness(self) -> Array:
         """For each two clusters, a score that one voice split in two seldom brings above zero."""
-        needed = (
-            DISTINCT_BEYOND * np.clip(self.noise / USUAL_NOISE, LEAST_NOISE, 1) ** FOLLOWS_NOISE
-        )
         doubt = CAUTION / np.sqrt(self._evidence()) - BREVITY * np.log(self._fluency())
-        return np.log(self.gaps() / needed) - doubt + self.support
+        return np.log(self.gaps() / (DISTINCT_BEYOND * self.scale)) - doubt + self.support
+
+    def intervals(self) -> Array:
+        """The semitones between each two clusters' pitches, less what intonation may explain."""
+        voiced = np.isfinite(self._phrases.pitches)
+        members = [voiced & (self._groups == group) for group in range(len(self.seconds))]
+        pitches = np.array([np.median(self._phrases.pitches[m]) if m.any() else 0 for m in members])
+        doubt = INTONATION / np.sqrt((members @ self._phrases.seconds).clip(1e-6))
+        return (abs(pitches - pitches[:, None]) - np.maximum(doubt, doubt[:, None])).clip(0)
+
+    @cached_property
+    def handovers(self) -> tuple[Array, Array]:
+        """How often each two clusters follow each other, and the summed signs of a change there."""
+        groups, size = self._groups, len(self.seconds)
+        counts, changes = (
+            np.bincount(groups[:-1] * size + groups[1:], weights, size**2).reshape(size, size)
+            for weights in (None, NEUTRAL_STAY - self._phrases.stays[1:])
+        )
+        return counts + counts.T, changes + changes.T
 
     @cached_property
     def support(self) -> Array:
         """The part of `distinctness` that comes from where each two clusters hand over."""
-        groups, size = self._groups, len(self.seconds)
-        handovers, changes = (
-            np.bincount(groups[:-1] * size + groups[1:], weights, size**2).reshape(size, size)
-            for weights in (None, NEUTRAL_STAY - self._phrases.stays[1:])
-        )
-        change = (changes + changes.T) / (handovers + handovers.T + USUAL_WEIGHT)
+        counts, changes = self.handovers
+        change = changes / (counts + USUAL_WEIGHT)
         # One person's "okay" stands between pauses too.
         return HANDOVER * (change - CHANCE_HANDOVER).clip(0) * self._fluency()
 
@@ -118,9 +140,10 @@ class Clusters:
         first = np.arange(len(self.seconds)) == self._groups[0]
         return first & (self.seconds <= 2 * opening) & (opening < LONGEST_OPENING)
 
-    def ranks(self) -> Array:
-        """Each cluster's place by talk time, from 0 for the most."""
-        return np.argsort(-self.seconds, kind="stable").argsort()
+    def ranks(self, owners: Array | None = None) -> Array:
+        """Each cluster's place by talk time, from 0 for the most. Its time goes to its owner."""
+        seconds = self.seconds if owners is None else np.bincount(owners, self.seconds, len(owners))
+        return np.argsort(-seconds, kind="stable").argsort()
 
     def _fluency(self) -> Array:
         """For each two clusters, the briefer one's mean phrase as a share of a usual one."""
@@ -131,9 +154,10 @@ class Clusters:
         """For each two clusters, the seconds of speech that show them to be two voices."""
         evidence = np.minimum(self.seconds, self.seconds[:, None])
         for a, b in combinations(range(len(evidence)), 2):
-            switches = np.count_nonzero(
-                np.diff(self._groups[(self._groups == a) | (self._groups == b)])
-            )
+            own = np.flatnonzero((self._groups == a) | (self._groups == b))
+            stays = np.where(np.diff(own) == 1, self._phrases.stays[own[1:]], NEUTRAL_STAY)
+            heard = ((1 - stays) / (1 - NEUTRAL_STAY)).clip(SEAMLESS_SWITCH, 1)
+            switches = heard[np.diff(self._groups[own]) != 0].sum()
             evidence[a, b] = evidence[b, a] = min(evidence[a, b], SECONDS_PER_SWITCH * switches)
         return evidence
 

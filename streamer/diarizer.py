@@ -58,7 +58,9 @@ class Channel:
             seconds = to_seconds(piece.new_frames * FRAME)
             self._begins_phrase.append(
                 piece.voiceprint is not None
-                and self.roster.remember(piece.voiceprint, seconds=seconds, stay=stay)
+                and self.roster.remember(
+                    piece.voiceprint, seconds=seconds, stay=stay, pitch=piece.pitch
+                )
             )
         self.roster.revise(list(compress(self._stays[first:], self._begins_phrase[first:])))
 

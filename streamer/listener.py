@@ -11,6 +11,7 @@ from streamer.event import Array, Event
 from streamer.events import FRAME, Audio
 from streamer.links import Links
 from streamer.pieces import Cut, SoundGate, cut, speaking
+from streamer.pitch import median_pitch
 from streamer.segmentation import POWERSET, Segmenter
 from streamer.settings import HearingSettings
 from streamer.stage import HindsightStage
@@ -18,6 +19,9 @@ from streamer.tape import Tape
 
 FEWEST_FRAMES = 12
 """Less speech than this gives no voiceprint."""
+PITCH_STEP = 0.1
+"""Only a whole cluster's pitch matters, so a few frames of each piece will do."""
+ABOVE_MAINS_HUM = 75.0
 
 
 class Pace(NamedTuple):
@@ -41,6 +45,8 @@ class Piece(NamedTuple):
     voiceprint: Array | None = None
     heard: int = 0
     """How many frames the voiceprint was made from."""
+    pitch: float | None = None
+    """In Hz, roughly."""
 
     @property
     def new_frames(self) -> int:
@@ -100,18 +106,14 @@ class Listener(HindsightStage):
         for channel, samples in enumerate(window):
             if self._encoder is None or self._settings.voices_in(channel) == 1:
                 cuts = cut(active[channel].any(axis=1, keepdims=True), block, longest=end - start)
-                prints: list[Array | None] = [None] * len(cuts)
+                pieces.append(
+                    [Piece(first + c.start, first + c.end, None, len(c.clean)) for c in cuts]
+                )
             else:
                 cuts = cut(active[channel], block, longest=self._pace.longest_piece)
-                prints = _voiceprints(cuts, samples, self._encoder)
+                pieces.append(_described(cuts, samples, self._encoder, first=first))
             links.append(
                 self._links[channel].revise(cuts, classes[channel] @ POWERSET, first=first)
-            )
-            pieces.append(
-                [
-                    Piece(first + c.start, first + c.end, voiceprint, len(c.clean))
-                    for c, voiceprint in zip(cuts, prints, strict=True)
-                ]
             )
         return Heard(time=time, start=start, end=end, pieces=pieces, links=links)
 
@@ -135,9 +137,18 @@ class Listener(HindsightStage):
         return classes, active
 
 
-def _voiceprints(cuts: list[Cut], samples: Array, encoder: Encoder) -> list[Array | None]:
+def _described(cuts: list[Cut], samples: Array, encoder: Encoder, *, first: int) -> list[Piece]:
+    """The cuts of a window that begins at frame `first`, each with how it sounds."""
     frames = samples.reshape(-1, FRAME)
     # The pieces of a short run share all their frames.
     distinct = {c.clean.tobytes(): c.clean for c in cuts if len(c.clean) >= FEWEST_FRAMES}
     prints = {key: encoder(frames[clean].ravel()) for key, clean in distinct.items()}
-    return [prints.get(c.clean.tobytes()) for c in cuts]
+    pieces = []
+    for c in cuts:
+        own = frames[c.start : c.end]
+        pitch = None
+        if len(own) >= FEWEST_FRAMES:
+            pitch = median_pitch(own.ravel(), step=PITCH_STEP, floor=ABOVE_MAINS_HUM)
+        voiceprint = prints.get(c.clean.tobytes())
+        pieces.append(Piece(first + c.start, first + c.end, voiceprint, len(c.clean), pitch))
+    return pieces

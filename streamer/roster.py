@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from streamer import manners
 from streamer.bars import OPENING_ABOVE, SETTLED_SECONDS, bars
 from streamer.clusters import NEUTRAL_STAY, Clusters, Phrases, openings, refine, splits
 from streamer.event import Array
@@ -50,7 +51,8 @@ class Roster:
     """Clusters a bounded history of voiceprints afresh as it grows, keeping speakers' numbers.
 
     A cluster gets its number when it is first asked for, so numbers go by order of first speech.
-    One too small to be a speaker, or one too many, gets none: its speech is nobody's.
+    One too small to be a speaker, or one too many, gets none: its speech is nobody's,
+    unless it is another manner of a speaker's voice.
     """
 
     def __init__(self, voices: int | None, enrolled: Mapping[int, Array]) -> None:
@@ -63,10 +65,13 @@ class Roster:
             np.array(list(enrolled.values()), np.float32) * SEED_LENGTH,
             np.full(self._seeds, SEED_SECONDS, np.float32),
             np.full(self._seeds, NEUTRAL_STAY),
+            np.full(self._seeds, np.nan),
         )
         self._room = np.empty(0)
         self._groups = np.arange(self._seeds)
         self._speakers: list[int | None] = [*enrolled] or [None]
+        self._owners = np.arange(self.size)
+        """For each cluster, the one that holds its speaker's number: as a rule, itself."""
         self._rounds = self._suspicious_until = 0
         self._clusters: Clusters | None = None
         self._spread = 1.0
@@ -88,12 +93,18 @@ class Roster:
         """Whether there is room for one more voice, and a cluster was nearly split just now."""
         return self.size < self._limit and self._rounds < self._suspicious_until
 
-    def remember(self, voiceprint: Array, *, seconds: float, stay: float) -> bool:
+    def remember(
+        self, voiceprint: Array, *, seconds: float, stay: float, pitch: float | None = None
+    ) -> bool:
         """Add a piece's voiceprint, and tell whether it begins a phrase."""
-        prints, lengths, stays = self._phrases
+        prints, lengths, stays, pitches = self._phrases
+        semitones = 12 * np.log2(pitch or np.nan)
         if len(lengths) > self._seeds and stay > RUNS_ON_ABOVE and lengths[-1] < PHRASE_SECONDS:
             lengths[-1] += seconds
             prints[-1] += (voiceprint - prints[-1]) * seconds / lengths[-1]
+            if pitch:
+                so_far = np.nan_to_num(pitches[-1], nan=semitones)
+                pitches[-1] = so_far + (semitones - so_far) * seconds / lengths[-1]
             return False
         group = self._clusters.distances(voiceprint).argmin() if self._clusters else 0
         self._groups = np.append(self._groups, group)
@@ -106,6 +117,7 @@ class Roster:
             self._room[: len(prints) + 1],
             np.append(lengths, np.float32(seconds)),
             np.append(stays, stay),
+            np.append(pitches, semitones),
         )
         return True
 
@@ -148,6 +160,7 @@ class Roster:
 
     def speaker(self, group: int) -> int | None:
         """The number of a cluster's speaker, which is given now if it has none and deserves one."""
+        group = self._owners[group]
         if self._speakers[group] is None and self._deserves_number(group):
             taken = {*self._speakers, *self._enrolled}
             self._speakers[group] = next((n for n in range(self._limit) if n not in taken), None)
@@ -156,7 +169,7 @@ class Roster:
     def _deserves_number(self, group: int) -> bool:
         if self._clusters is None:
             return True
-        rank, seconds = self._clusters.ranks()[group], self._clusters.seconds[group]
+        rank, seconds = self._clusters.ranks(self._owners)[group], self._clusters.seconds[group]
         if rank >= self._limit:
             return False
         distinct = self._clusters.distinctness[group].min()
@@ -209,11 +222,15 @@ class Roster:
         self._groups = refine(self._phrases.prints, self._phrases.seconds, groups, rounds=2)
 
     def _adopt(self, clusters: Clusters) -> None:
-        surplus = clusters.ranks() >= self._limit
+        self._owners = np.arange(self.size)
+        if pair := self._manners(clusters):
+            owner, other = sorted(pair, key=lambda g: self._claim(g, clusters))
+            self._owners[other] = owner
+        surplus = clusters.ranks(self._owners) >= self._limit
         for group in np.flatnonzero(surplus):
             self._speakers[group] = None
         if not set(self._enrolled) <= set(self._speakers):
-            self._match_enrolled()
+            self._match_enrolled(self._owners)
         self._clusters, self._spread = clusters, clusters.spread()
         closest = clusters.distinctness[~surplus][:, ~surplus].min()
         wanted = max(self._expected, 2)
@@ -225,6 +242,18 @@ class Roster:
             # One of three may well be silent for longer than one of two.
             unparted = self.size < self._expected and minutes >= self.size**2
             self.alike = bool(unparted or closest < ALIKE_BELOW + self.alike * HYSTERESIS / 2)
+
+    def _manners(self, clusters: Clusters) -> tuple[int, int] | None:
+        """Two clusters of one person, if there are more than the user has announced."""
+        pair = (
+            manners.of_one_person(clusters) if self.size > self._limit == self._expected else None
+        )
+        return pair if pair and np.isfinite(self._distinctness(clusters)[pair]) else None
+
+    def _claim(self, group: int, clusters: Clusters) -> tuple[int, float]:
+        """The lower for the one of two manners that should hold their speaker's number."""
+        number = self._speakers[group]
+        return MAX_VOICES if number is None else number, -clusters.seconds[group]
 
     def _bars(self, clusters: Clusters) -> Array:
         return bars(clusters, expected=self._expected, openers=self._openers(clusters))
@@ -267,7 +296,7 @@ class Roster:
         if margins.min() < 0:
             return divmod(int(margins.argmin()), self.size)
         stranger = distinct[clusters.seconds.argmin()].min() > STRANGER_ABOVE
-        if self.size > self._limit + stranger:
+        if self.size > self._limit + bool(stranger or self._manners(clusters)):
             return divmod(int(clusters.merging_costs().argmin()), self.size)
         return None
 
@@ -296,12 +325,12 @@ class Roster:
         del self._speakers[group]
         self._groups = self._groups - (self._groups > group)
 
-    def _match_enrolled(self) -> None:
+    def _match_enrolled(self, owners: Array | None = None) -> None:
         """Share the enrolled numbers out among the main clusters, for the best fit overall."""
         clusters = self._cluster()
         directions = clusters.centres / np.linalg.norm(clusters.centres, axis=1, keepdims=True)
         likeness = directions @ np.transpose(list(self._enrolled.values()))
-        main = np.flatnonzero(clusters.ranks() < self._limit).tolist()
+        main = np.flatnonzero(clusters.ranks(owners) < self._limit).tolist()
         best = max(permutations(main, len(self._enrolled)), key=lambda g: likeness[[*g]].trace())
         self._speakers = [None if n in self._enrolled else n for n in self._speakers]
         for group, number in zip(best, self._enrolled, strict=True):

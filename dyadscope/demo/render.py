@@ -16,9 +16,10 @@ from dyadscope import demo
 from dyadscope.dialogues.coupling import plant
 from dyadscope.dialogues.dialogue import Dialogue, Utterance, mix
 from dyadscope.dialogues.pauses import faded, without_long_pauses
-from dyadscope.dialogues.prosody import DECIBELS, brightened, median_pitch, restyle
+from dyadscope.dialogues.prosody import DECIBELS, brightened, restyle
 from streamer.event import SAMPLE_RATE, Array, to_samples, to_seconds
 from streamer.models import hub_file
+from streamer.pitch import median_pitch
 
 VOICES = ("ljspeech", "john")
 REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"

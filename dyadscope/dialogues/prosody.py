@@ -6,8 +6,8 @@ from parselmouth.praat import call, run
 from scipy.signal import butter, sosfiltfilt
 
 from streamer.event import SAMPLE_RATE, Array
+from streamer.pitch import PITCH_CEILING, PITCH_FLOOR, median_pitch
 
-PITCH_FLOOR, PITCH_CEILING = 60.0, 500.0
 BRIGHT_ABOVE = 1000.0
 SPEECH_DECIBELS = -26.0
 """The usual level of a built voice, in dB below full scale."""
@@ -31,15 +31,9 @@ def restyle(
     return at_level(samples, SPEECH_DECIBELS + DECIBELS * loudness)
 
 
-def median_pitch(samples: Array) -> float | None:
-    """In Hz, or None if nothing is voiced."""
-    pitch = _sound(samples).to_pitch(0.02, PITCH_FLOOR, PITCH_CEILING).selected_array["frequency"]
-    return float(np.median(pitch[pitch > 0])) if pitch.any() else None
-
-
 def resynthesise(samples: Array, *, pitch: float, pace: float = 1.0) -> Array:
     """The same speech with its median pitch at `pitch` Hz, spoken `pace` times as fast."""
-    sound = _sound(samples)
+    sound = parselmouth.Sound(samples.astype(np.float64), SAMPLE_RATE)
     manipulation = call(sound, "To Manipulation", 0.01, PITCH_FLOOR, PITCH_CEILING)
 
     contour = call(manipulation, "Extract pitch tier")
@@ -66,7 +60,3 @@ def brightened(samples: Array, decibels: float) -> Array:
 def at_level(samples: Array, decibels: float) -> Array:
     """Scaled so that the root mean square is `decibels` relative to full scale."""
     return samples * np.float32(10 ** (decibels / 20) / np.sqrt(np.mean(samples**2)))
-
-
-def _sound(samples: Array) -> parselmouth.Sound:
-    return parselmouth.Sound(samples.astype(np.float64), SAMPLE_RATE)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from dyadscope.dialogues.pauses import FRAME, frame_decibels, without_long_pauses
-from dyadscope.dialogues.prosody import SPEECH_DECIBELS, at_level, median_pitch
+from dyadscope.dialogues.prosody import SPEECH_DECIBELS, at_level
 from streamer.event import Array, to_samples
+from streamer.pitch import median_pitch
 from streamer.sources.file import read_clip
 
 PITCH_SECONDS = 30

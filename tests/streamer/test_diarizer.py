@@ -46,6 +46,26 @@ def conversation(turns, voices=VOICES, *, at_changes=0.5, at_pauses=0.5):
     return blocks, np.array(truth)
 
 
+def pitched(blocks, truth, hertz):
+    """The blocks with each voice at its own pitch."""
+    return [
+        replace(block, pieces=[[piece._replace(pitch=hertz[who]) for piece in block.pieces[0]]])
+        for block, who in zip(blocks, truth, strict=True)
+    ]
+
+
+def run_on(blocks, truth, voices):
+    """The blocks with no pause, and no change heard, where one of `voices` follows another."""
+    kept, links = list(blocks), range(3, len(truth))
+    for n in (n for n in links if truth[n - 1] < 0 and {truth[n - 3], truth[n]} == voices):
+        before = kept[n - 3].pieces[0][0]
+        for gap in (n - 2, n - 1):
+            piece = before._replace(start=50 * gap, end=50 * gap + 50)
+            kept[gap] = replace(kept[gap], pieces=[[piece]], links=[[0.99]])
+        kept[n] = replace(kept[n], links=[[0.99]])
+    return kept
+
+
 def delays(labels):
     return [to_seconds(block.time - block.start) for block in labels]
 
@@ -237,3 +257,74 @@ def test_a_slightly_different_third_voice_is_believed_only_early_on(before, spea
     voices = np.array([VOICES[0], VOICES[1], unit(VOICES[0] + 0.73 * VOICES[2])])
     blocks, _ = conversation([(0, 6), (1, 6)] * before + [(2, 6), (1, 6), (0, 6)] * 5, voices)
     assert label(blocks, hindsight=True)[0].max() + 1 == speakers
+
+
+@pytest.mark.parametrize("hindsight", [False, True])
+@pytest.mark.parametrize(
+    ("hertz", "voices", "speakers"),
+    [
+        pytest.param((120, 180), None, 1, id="only raised"),
+        pytest.param((120, 125), None, 2, id="at one pitch"),
+        pytest.param((120, None), None, 2, id="whispered"),
+        pytest.param((120, 180), 2, 2, id="announced"),
+    ],
+)
+def test_what_pitch_explains_is_no_sign_of_a_second_person(hertz, voices, speakers, hindsight):
+    blocks, truth = conversation([(0, 6), (1, 6)] * 8, alike(0.82), at_changes=1, at_pauses=1)
+    found, _ = label(pitched(blocks, truth, hertz), voices=voices, hindsight=hindsight)
+    assert found.max() + 1 == speakers
+
+
+@pytest.mark.parametrize("hindsight", [False, True])
+def test_a_man_and_a_woman_are_two_whatever_their_pitch_explains(hindsight):
+    blocks, truth = conversation([(0, 6), (1, 6)] * 4, alike(0.4))
+    found, _ = label(pitched(blocks, truth, (100, 220)), hindsight=hindsight)
+    assert found.tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize("hindsight", [False, True])
+def test_one_passage_that_a_voice_runs_into_and_out_of_is_no_second_speaker(hindsight):
+    blocks, truth = conversation([(0, 20), (1, 10), (0, 25)], alike(0.76))
+    assert label(blocks, hindsight=hindsight)[0].max() == 1
+    assert label(run_on(blocks, truth, {0, 1}), hindsight=hindsight)[0].max() == 0
+
+
+def two_manners(seconds):
+    """Voices 1 and 2 each answer voice 0, whose turns last so long, and twice follow each other."""
+    voices = np.array([VOICES[0], VOICES[1], unit(VOICES[1] + 1.35 * VOICES[2])])
+    answers = [[1], [1], [1, 2], [2], [1], [2], [2, 1], [2], [1], [2], [1], [2]]
+    turns = [turn for answer in answers for turn in [(0, seconds), *((v, 6) for v in answer)]]
+    return conversation(turns, voices, at_changes=0.3)
+
+
+@pytest.mark.parametrize("hindsight", [False, True])
+@pytest.mark.parametrize("seconds", [6, 2.5])
+def test_both_manners_of_one_of_two_announced_speakers_are_theirs(seconds, hindsight):
+    blocks, truth = two_manners(seconds)
+    found, _ = label(run_on(blocks, truth, {1, 2}), voices=2, hindsight=hindsight)
+    later = (truth >= 0) & (np.arange(len(truth)) > len(truth) / 2)
+    assert found[later].tolist() == truth[later].clip(max=1).tolist()
+
+
+def test_a_third_voice_that_is_heard_to_take_over_joins_neither_announced_speaker():
+    blocks, truth = two_manners(6)
+    found, _ = label(blocks, voices=2, hindsight=True)
+    assert sorted(set(found[truth == voice]).pop() for voice in range(3)) == [-1, 0, 1]
+
+
+def test_two_enrolled_voices_are_never_manners_of_one():
+    blocks, truth = two_manners(2.5)
+    enrolled = {0: VOICES[1], 1: unit(VOICES[1] + 1.35 * VOICES[2])}
+    found, _ = label(run_on(blocks, truth, {1, 2}), enrolled=enrolled, hindsight=True)
+    assert found[truth > 0].tolist() == (truth[truth > 0] - 1).tolist()
+
+
+def test_a_passing_voice_does_not_make_one_speaker_of_two_partners():
+    blocks, truth = two_manners(6)
+    visitor = [Piece(b.start, b.end, VOICES[3], 160) for b in blocks[-10:-2]]
+    blocks[-10:-2] = [
+        replace(b, pieces=[[p]]) for b, p in zip(blocks[-10:-2], visitor, strict=True)
+    ]
+    found, _ = label(run_on(blocks, truth, {1, 2}), voices=3, hindsight=True)
+    assert found[:-10][truth[:-10] >= 0].tolist() == truth[:-10][truth[:-10] >= 0].tolist()
+    assert set(found[-10:]) == {-1}

@@ -12,9 +12,11 @@ from benchmarks.hearing import cases, sounds
 from benchmarks.hearing.systems import ours
 from dyadscope import demo
 from dyadscope.annotations.read import read_turns
+from dyadscope.dialogues.readers import load_reader
 from streamer import hearing, voiceprints
 from streamer.event import SAMPLE_RATE, to_samples, to_seconds
 from streamer.events import Turn
+from streamer.listener import Listener
 from streamer.pieces import SoundGate, runs
 from streamer.settings import HearingSettings
 from streamer.sources.file import as_audio, read_clip
@@ -177,3 +179,19 @@ def test_three_real_voices_with_overlap(data):
     order = list(dict.fromkeys(who for *_, who in reference))
     spans = ours(samples, replace(DEFAULTS, voices=3), live=False).spans
     assert error(spans, [(start, end, order.index(who)) for start, end, who in reference]) < 0.12
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_a_reader_who_acts_two_characters_is_one_speaker(data, live):
+    reading = load_reader(data / "voices", "2136").samples[-to_samples(60 if live else 210) :]
+    assert {who for *_, who in ours(reading, DEFAULTS, live=live).spans} == {"0"}
+
+
+@pytest.mark.parametrize("mains", [50, 60])
+def test_mains_hum_is_not_taken_for_a_voices_pitch(opening, mains):
+    clip = opening[: to_samples(10)]
+    hum = np.sin(2 * np.pi * mains * np.arange(len(clip), dtype=np.float32) / SAMPLE_RATE)
+    heard = Chain([Listener(DEFAULTS)]).run(as_audio(clip + 0.3 * clip.std() * hum))
+    pitches = [piece.pitch for block in heard for piece in block.pieces[0] if piece.pitch]
+    assert len(pitches) > 10
+    assert min(pitches) > 70

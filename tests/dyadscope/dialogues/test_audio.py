@@ -7,8 +7,9 @@ from pyroomacoustics.experimental import measure_rt60
 from benchmarks.room import impulse_response, in_room
 from dyadscope import demo
 from dyadscope.dialogues.audio import build_dialogue
-from dyadscope.dialogues.prosody import brightened, median_pitch, resynthesise
+from dyadscope.dialogues.prosody import brightened, resynthesise
 from streamer.event import SAMPLE_RATE, to_samples
+from streamer.pitch import median_pitch
 from streamer.sources.file import read_clip
 
 READERS = ("19", "32", "118")
