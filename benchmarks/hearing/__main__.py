@@ -9,14 +9,17 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from benchmarks.hearing import endurance
-from benchmarks.hearing.cases import SETS, Case
+from benchmarks.hearing.cases import SETS as DIALOGUES
+from benchmarks.hearing.cases import Case
+from benchmarks.hearing.one_person import SETS as ONE_PERSON
 from benchmarks.hearing.scores import diarization_error, first_is_first, word_error
 from benchmarks.hearing.senko_peer import Senko
-from benchmarks.hearing.systems import Result, ours
+from benchmarks.hearing.systems import Result, Span, ours
 from streamer.event import Array, to_seconds
 from streamer.settings import DEFAULT_ENCODER, HearingSettings
 
-ENDURANCE = {"long": endurance.long, "alone": endurance.alone}
+SETS = {build.__name__.replace("_", "-"): build for build in (*DIALOGUES, *ONE_PERSON)}
+ENDURANCE = {"long": endurance.long, "idle": endurance.idle}
 PARTS = [*SETS, *ENDURANCE]
 USUAL_DELAY = 1.5
 
@@ -42,7 +45,7 @@ def main(
                     print(f"  {line}", flush=True)
                 continue
             cases = list(SETS[part](data))
-            voices = len({who for *_, who in cases[0].spans}) if told else None
+            voices = max(_voices(cases[0].spans), 2) if told else None
             settings = replace(settings, channels=cases[0].samples.ndim > 1, voices=voices)
             systems: dict[str, Callable[[Array], Result] | None] = {
                 "live": partial(ours, settings=settings, live=True),
@@ -59,9 +62,11 @@ def _report(cases: list[Case], results: list[Result], data: Path) -> str:
     pairs: list = [(c.reference, result.spans) for c, result in zip(cases, results, strict=True)]
     if isinstance(cases[0].reference, Path):
         error = word_error(data.parent / "tools" / "word-error", pairs)
+    elif _voices(cases[0].spans) == 1:
+        error = f"one speaker in {sum(_voices(r.spans) == 1 for r in results)} of {len(results)}"
     else:
         error = diarization_error(pairs)
-    found = " ".join(str(len({span[2] for span in result.spans})) for result in results)
+    found = " ".join(str(_voices(result.spans)) for result in results)
     if cases[0].samples.ndim == 1:
         named = sum(first_is_first(c.spans, r.spans) for c, r in zip(cases, results, strict=True))
         found += f", the first is first in {named}"
@@ -74,6 +79,10 @@ def _report(cases: list[Case], results: list[Result], data: Path) -> str:
         longest = max(max(result.delays) for result in results)
         report += f"; delay ≤ {USUAL_DELAY} s after second {held:.0f}, ≤ {longest:.1f} s before"
     return report
+
+
+def _voices(spans: list[Span]) -> int:
+    return len({who for *_, who in spans})
 
 
 def _held_back(delays: list[float]) -> float:

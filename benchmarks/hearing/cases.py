@@ -3,7 +3,7 @@
 The `unseen` sets have shaped nothing. One that does must be drawn afresh.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -86,18 +86,16 @@ def unseen_trios(data: Path) -> Iterator[Case]:
 
 def unseen_actors(data: Path) -> Iterator[Case]:
     """Trios of RAVDESS's actors, who share a studio, each saying three calm sentences a turn."""
-    rng, folder = np.random.default_rng(2), data / "affect" / "ravdess"
+    rng = np.random.default_rng(2)
     for cast in rng.permutation(24).reshape(-1, 3) + 1:
-        # The third number of a name is the emotion, and the last the actor.
-        clips = [sorted(folder.glob(f"03-01-0[12]-*-{actor:02}.opus")) for actor in cast]
-        turns = [iter(np.split(rng.permutation(np.array(own)), 4)) for own in clips]
-        utterances, end = [], 0
-        for speaker in [0, 1, 2] * 4:
-            said = np.concatenate([without_long_pauses(read_clip(p)) for p in next(turns[speaker])])
-            start = end + to_samples(rng.uniform(0.1, 0.8))
-            utterances.append(Utterance(speaker, start, faded(at_level(said, SPEECH_DECIBELS))))
-            end = utterances[-1].end
-        yield _case_of(mix(utterances, rng, names=("A", "B", "C"), offsets=np.zeros((12, 3))))
+        voices = [acted(data, actor, "[12]") for actor in cast]
+        orders = [rng.permutation(len(own)).reshape(4, 3) for own in voices]
+        turns = [
+            np.concatenate([own[n] for n in order[turn]])
+            for turn in range(4)
+            for own, order in zip(voices, orders, strict=True)
+        ]
+        yield in_turn(turns, 3, rng)
 
 
 def unseen_quiet_partner(data: Path) -> Iterator[Case]:
@@ -109,7 +107,7 @@ def unseen_quiet_partner(data: Path) -> Iterator[Case]:
 def unseen_same_sex(data: Path) -> Iterator[Case]:
     for sex in "FM":
         readers = held_out(data, sex)
-        for seed, pair in enumerate(zip(readers, readers[2:] + readers[:2], strict=True), 300):
+        for seed, pair in enumerate(zip(readers, readers[-1:] + readers[:-1], strict=True), 500):
             yield built(data, list(pair), seconds=150, seed=seed)
 
 
@@ -145,28 +143,42 @@ def built(data: Path, readers: list[str], **options: Any) -> Case:
     return _case_of(build_dialogue(data / "voices", readers=readers, **options))
 
 
+def acted(data: Path, actor: int, emotion: str) -> list[Array]:
+    """A RAVDESS actor's sentences. The third number of a name is the emotion."""
+    clips = (data / "affect" / "ravdess").glob(f"03-01-0{emotion}-*-{actor:02}.opus")
+    return [without_long_pauses(read_clip(path)) for path in sorted(clips)]
+
+
+def in_turn(turns: Sequence[Array], voices: int, rng: np.random.Generator) -> Case:
+    """Each of `turns` at one level and after a short pause, by one speaker after the other."""
+    utterances, end = [], 0
+    for speaker, said in zip(cycle(range(voices)), turns):
+        start = end + to_samples(rng.uniform(0.1, 0.8))
+        utterances.append(Utterance(speaker, start, faded(at_level(said, SPEECH_DECIBELS))))
+        end = utterances[-1].end
+    offsets = np.zeros((len(turns), 3))
+    return _case_of(mix(utterances, rng, names=tuple("ABC"[:voices]), offsets=offsets))
+
+
 def _case_of(dialogue: Dialogue) -> Case:
     spans = [(to_seconds(s.start), to_seconds(s.end), str(s.speaker)) for s in dialogue.spans]
     return Case(dialogue.samples, spans)
 
 
-SETS: dict[str, Callable[[Path], Iterator[Case]]] = {
-    cases.__name__.replace("_", "-"): cases
-    for cases in (
-        interviews,
-        room,
-        three_voices,
-        quiet_partner,
-        same_sex,
-        calls,
-        calls_with_bleed,
-        calls_mixed,
-        unseen_trios,
-        unseen_actors,
-        unseen_quiet_partner,
-        unseen_same_sex,
-        unseen_calls,
-        unseen_calls_with_bleed,
-        unseen_calls_mixed,
-    )
-}
+SETS = (
+    interviews,
+    room,
+    three_voices,
+    quiet_partner,
+    same_sex,
+    calls,
+    calls_with_bleed,
+    calls_mixed,
+    unseen_trios,
+    unseen_actors,
+    unseen_quiet_partner,
+    unseen_same_sex,
+    unseen_calls,
+    unseen_calls_with_bleed,
+    unseen_calls_mixed,
+)

@@ -1,4 +1,4 @@
-"""Long sessions, and sessions with one voice or none."""
+"""Long sessions, and sessions with no conversation."""
 
 import time
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from benchmarks.hearing import sounds
 from benchmarks.hearing.cases import built, held_out
 from benchmarks.hearing.scores import diarization_error, pairings
 from benchmarks.hearing.systems import span_of
-from benchmarks.room import in_room
 from dyadscope.dialogues.readers import load_reader
 from streamer import hearing
 from streamer.event import Array, Event, to_samples
@@ -52,18 +51,8 @@ def long(data: Path, settings: HearingSettings) -> Iterator[str]:
     yield f"CPU per second: {start:.1f} ms in the first ten minutes, {end:.1f} ms in the last"
 
 
-def alone(data: Path, settings: HearingSettings) -> Iterator[str]:
-    readers = [name for sex in "FM" for name in held_out(data, sex)]
-    voices = [load_reader(data / "voices", name).samples for name in readers]
-    last_minutes = [voice[-to_samples(60) :] for voice in voices]
-    for name, minutes in {
-        "one voice for a minute": [voice[: to_samples(60)] for voice in voices],
-        "its unseen last minute": last_minutes,
-        "that in a room": [in_room(minute, seed=n) for n, minute in enumerate(last_minutes)],
-    }.items():
-        runs = [Run(minute, settings) for minute in minutes]
-        single = sum(all(t.speaker == 0 and t.partner is None for t in run.turns) for run in runs)
-        yield f"{name}: one speaker and no exchange in {single} of {len(runs)}"
+def idle(data: Path, settings: HearingSettings) -> Iterator[str]:
+    voice = load_reader(data / "voices", held_out(data, "F")[0]).samples
     for name, samples in {
         "hiss": sounds.noise(60),
         "rumble": sounds.noise(60, pole=0.98),
@@ -72,7 +61,7 @@ def alone(data: Path, settings: HearingSettings) -> Iterator[str]:
     }.items():
         yield f"{name}: {len(Run(samples, settings).turns)} turns"
     for name, samples in {
-        "monologue": np.resize(voices[0], to_samples(600)),
+        "monologue": np.resize(voice, to_samples(600)),
         "silence": sounds.noise(600, decibels=-65),
     }.items():
         run = Run(samples, settings)
