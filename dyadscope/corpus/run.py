@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from dyadscope import wiring
 from dyadscope.corpus import alignment
+from dyadscope.corpus.copies import find_copies
 from dyadscope.corpus.pooling import pool_axes
 from dyadscope.corpus.progress import Progress
 from dyadscope.corpus.roles import as_now_named, settle_roles
@@ -30,6 +31,8 @@ class Corpus(NamedTuple):
     entries: list[Entry]
     """Those that worked, in order, with `folder` set and each settled person's `speaker`."""
     failures: list[Failure]
+    copies: Sequence[tuple[Path, Path]] = ()
+    """Each recording that was left out for repeating another, with that other."""
 
 
 def analyse_entries(
@@ -50,6 +53,10 @@ def analyse_entries(
         if entry.folder and (problem := describe(entry.folder).problem)
     }
     planned = _plan(rows, out, without_guessed_names(settings), causal, causes)
+    superseded, repeated = _superseded(out, planned.values()), find_copies(planned)
+    copies = [(rows[row].path, rows[kept].path) for row, kept in repeated.items()]
+    for row in repeated:
+        del rows[row], planned[row]
     waiting = {row: job for row, job in planned.items() if not job.finished}
     meter = Progress({row: job.seconds for row, job in waiting.items()}, shown=progress)
     meter.say(f"{len(waiting)} of {len(rows)} recordings to analyse.")
@@ -59,7 +66,7 @@ def analyse_entries(
             "apart. If the therapist does not speak, that invents a voice: give only the id, in a "
             "column named `therapist`, and run again."
         )
-    for folder in _superseded(out, planned.values()):
+    for folder in superseded:
         meter.say(
             f"{folder.name} was made from other files, settings or models, or by another version. "
             "Its notes, names and corrections stay there, and are not in the new session."
@@ -78,11 +85,14 @@ def analyse_entries(
         if settings.entrainment.global_axes == "person":
             meter.say("Taking each person's global axes from all of their sessions.")
             pool_axes(settled, workers)
+    for copy, kept in copies:  # last, or a long run's progress would scroll them away
+        meter.say(f"Left out {copy}: it repeats {kept}.")
     rows |= {r: as_now_named(e) for r, e in rows.items() if e.folder and r not in causes}
     rows.update(zip(order, settled, strict=True))
     return Corpus(
         [entry for row, entry in rows.items() if row not in causes],
         [Failure(rows[row].path, cause) for row, cause in sorted(causes.items())],
+        copies,
     )
 
 

@@ -46,6 +46,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     causal: bool
     folder: Path
     fingerprint: str = ""
+    content: str = ""
+    """A hash of the recording's bytes and of the part that is used, whatever the file's name."""
     seconds: float = 0.0
     finished: bool = False
 
@@ -112,13 +114,16 @@ class Planner:
 
     def plan(self, entry: Entry) -> Job:
         seconds = max(Recording(path).seconds or 0 for path in track_paths(entry))
-        fingerprint = self._fingerprint(entry)
+        tracks = [file_digest(path) for path in track_paths(entry)]
+        fingerprint = self._fingerprint(entry, tracks)
+        end = entry.end if entry.end and not 0 < seconds <= entry.end else None
         finished = self._finished.get(fingerprint)
         return Job(
             entry=entry,
             settings=self._settings,
             causal=self._causal,
             fingerprint=fingerprint,
+            content=digest(tracks, entry.start or None, end, sorted(entry.exclude)),
             seconds=min(seconds, entry.end or seconds),
             finished=bool(finished),
             folder=finished.pop(0) if finished else self.free_folder(entry.path.stem),
@@ -131,9 +136,9 @@ class Planner:
         self._taken.add(folder.name.casefold())
         return folder
 
-    def _fingerprint(self, entry: Entry) -> str:
+    def _fingerprint(self, entry: Entry, tracks: list[str | None]) -> str:
         """A hash of all that decides the numbers. Scores and evidence of roles do not."""
-        files = [*track_paths(entry), entry.turns, entry.words, entry.transcript]
+        files = [entry.turns, entry.words, entry.transcript]
         for voice in self._settings.hearing.enrolment:  # a saved voice's name, or a clip
             files += [profiles.folder() / f"{voice}.json", Path(voice).expanduser()]
         return digest(
@@ -141,7 +146,7 @@ class Planner:
             settings_for(entry, self._settings),
             self._causal,
             (entry.path.stem.encode(errors="replace"), entry.start, entry.end, entry.exclude),
-            [file_digest(path) for path in files],
+            [*tracks, *map(file_digest, files)],
             self._models,
         )
 

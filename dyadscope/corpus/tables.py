@@ -18,6 +18,10 @@ from processors.store.writers import Table, remove_table, write_csv, write_table
 
 STACKED = ("turns", "minutes", "measures", "affect", "markers")
 FAILURES = {"path": "A recording that could not be analysed.", "cause": "Why."}
+COPIES = {
+    "path": "A recording that was left out, because it repeats another.",
+    "same_as": "The recording that counts in its place.",
+}
 DICTIONARY = dict.fromkeys(("table", "column", "measure", "unit", "meaning"), "")
 
 
@@ -35,6 +39,7 @@ def write_tables(corpus: Corpus, out: Path, formats: Collection[str] = ()) -> Pa
         **{name: _stacked(name, folders) for name in STACKED},
         "doubtful": overview.doubtful_table(sessions),
         "failures": Table(FAILURES, [(as_unicode(p), as_unicode(c)) for p, c in corpus.failures]),
+        "copies": Table(COPIES, [tuple(map(as_unicode, pair)) for pair in corpus.copies]),
     }
     for name, table in built.items():
         remove_table(folder / name)  # an earlier run's must not pass for this one's

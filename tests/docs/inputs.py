@@ -13,6 +13,8 @@ from tests.sessions import excerpt, write_excerpt, write_rows
 RECORDING = re.compile(r"[\w/-]+\.(?:wav|mp3|m4a)\b")
 TWO_TURNS = 0, read_turns(demo.TURNS)[1].end
 TWO_LINES = demo.SCRIPT.read_text(encoding="utf-8").splitlines()[:2]
+LONGER = {"talk": 25, "01-post": 19}
+"""Seconds. A manifest's recordings must differ, or they count as one."""
 
 
 def provide(code):
@@ -23,7 +25,7 @@ def provide(code):
             write(Path(name))
     for path in map(Path, RECORDING.findall(code)):
         if not path.exists():
-            write_excerpt(path, 0, 25 if path.stem == "talk" else 15)
+            write_excerpt(path, 0, LONGER.get(path.stem, 15))
 
 
 def _folder(path):

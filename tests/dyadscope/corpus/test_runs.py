@@ -1,3 +1,4 @@
+import shutil
 import socket
 import subprocess
 import sys
@@ -274,6 +275,42 @@ def test_linked_folders_are_searched_and_no_recording_counts_twice(tmp_path):
     (tmp_path / "share/dyad/back").symlink_to(tmp_path / "study")
     found = [entry.path for entry in find_entries([tmp_path / "study"])]
     assert found == [tmp_path / "study/a/talk.wav", tmp_path / "study/b.wav"]
+
+
+def test_a_copy_counts_once_and_a_session_with_notes_is_the_one_that_counts(command, tmp_path):
+    talk, out = write_excerpt(tmp_path / "in/talk.wav", 0, 7), tmp_path / "out"
+    copy = shutil.copy(talk, talk.with_name("talk - Copy.wav"))
+
+    def counted():
+        return [row["recording"] for row in read_rows(out / "tables/sessions.csv")]
+
+    assert f"Left out {copy}: it repeats {talk}." in command("analyze", talk.parent, "--out", out)
+    assert counted() == ["talk"]
+    assert read_rows(out / "tables/copies.csv") == [{"path": str(copy), "same_as": str(talk)}]
+    assert not (out / copy.stem).exists()
+
+    command("analyze", copy, "--out", out)
+    annotate(out / copy.stem, Marker(time=0, id="1", text="mine", author=""))
+    said = command("analyze", talk.parent, "--out", out)
+    assert "0 of 1 recordings to analyse" in said
+    assert counted() == [copy.stem]
+    assert describe(out / "talk").problem is None
+
+
+def test_rows_that_cut_different_parts_from_one_recording_all_count(command, tmp_path):
+    shutil.copy(write_excerpt(tmp_path / "a.wav", 0, 7), tmp_path / "b.wav")
+    rows = [
+        ("path", "start", "end", "exclude", "label"),
+        ("a.wav", "", "", "", "whole"),
+        ("b.wav", 0, 60, "", "whole again"),
+        ("a.wav", "", 3, "", "early"),
+        ("b.wav", 3, "", "", "late"),
+        ("b.wav", 3, "", "", "late again"),
+        ("a.wav", "", "", "2-4", "both ends"),
+    ]
+    command("analyze", write_rows(tmp_path / "m.csv", rows), "--out", tmp_path / "out")
+    labels = [row["label"] for row in read_rows(tmp_path / "out/tables/sessions.csv")]
+    assert labels == ["whole", "early", "late", "both ends"]
 
 
 def test_the_folder_that_a_run_prints_points_to_its_corpus(undisturbed):
