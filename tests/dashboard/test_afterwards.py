@@ -147,7 +147,7 @@ def test_corrections_change_the_plots_and_the_files_and_can_be_taken_back(page, 
     expect(corrections).to_contain_text(f"was given to {demo.NAMES[other]}")
     assert original[2::3] != plotted(proximity)[2::3]
     assert plotted(proximity)[2::3] == [stored_series(folder, "proximity", s) for s in (0, 1)]
-    expect(row_of(page, "ced")).to_contain_text("Stale")
+    expect(row_of(page, "ced")).to_contain_text("Outdated where hollow")
     with (folder / "turns.csv").open(encoding="utf-8") as file:
         assert list(csv.DictReader(file))[turn.id]["speaker"] == demo.NAMES[other]
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from dashboard.report import render_report
+from processors.events import Affect
 from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Origin
@@ -109,3 +110,14 @@ def test_a_session_with_nobody_to_compare_says_so(browser, server, demo_rows, vo
     ):
         assert problem in quality(store).problems
         expect(page.locator(".banners")).to_have_text(too_few_voices(store))
+
+
+def test_affect_that_a_correction_outdated_is_called_that(browser, server, demo_rows):
+    rows = [replace(e, stale=True) if isinstance(e, Affect) else e for e in demo_rows]
+    store_session(server.sessions / "old", rows)
+    with watched(browser, f"{server.url}#session/glance/old") as page:
+        expect(page.locator(".person").first).to_contain_text("(outdated)")
+        page.keyboard.press("d")
+        row = page.locator(".row.affect").first
+        plotted(row)
+        expect(row).to_contain_text("Outdated where faded")

@@ -156,5 +156,6 @@ function affectLine(speaker) {
   const [leader, lead] = odds.reduce((best, each) => (each[1] > best[1] ? each : best));
   const words = lead < CLEAR_LEAD ? "Unclear" : `${lead < 0.85 ? "Perhaps" : "Likely"} ${leader}`;
   const figures = odds.map(([name, share]) => `${name} ${percent(share)}`).join(" · ");
-  return cardLine("Affect", bar, `${words}${last.stale ? " (stale)" : ""}`, capitalised(figures));
+  const outdated = last.stale ? " (outdated)" : "";
+  return cardLine("Affect", bar, `${words}${outdated}`, capitalised(figures));
 }

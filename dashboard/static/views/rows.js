@@ -60,7 +60,7 @@ export function measureRow(measure, axis, choice) {
     const distorted = measure.distorted_by_calls && feed.session.started?.setting === "call";
     chart.update();
     const stale = lines.some(({ points }) => points.at(-1)?.reading.stale);
-    const marks = [distorted && "Distorted by calls", stale && "Stale where hollow"].filter(
+    const marks = [distorted && "Distorted by calls", stale && "Outdated where hollow"].filter(
       Boolean,
     );
     render(tags, marks, () => marks.map((mark) => h("span", { class: "tag" }, mark)));
@@ -106,7 +106,7 @@ export function affectRow(speaker, axis) {
     render(title, [name, stale], () => [
       "Affect of ",
       h("bdi", {}, name),
-      stale && h("span", { class: "tag" }, "Stale where faded"),
+      stale && h("span", { class: "tag" }, "Outdated where faded"),
     ]);
     if (!chart.onScreen) return;
     const odds = atCursor(events, axis)?.probabilities;
