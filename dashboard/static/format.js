@@ -48,5 +48,8 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 /** @param {string} text */
 export const sentence = (text) => `${capitalised(text.replace(/\.$/, ""))}.`;
 
+/** A reason that was stored during a session, as it reads after the end. @param {string} reason */
+export const withoutYet = (reason) => reason.replace(/ yet\b/, "");
+
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

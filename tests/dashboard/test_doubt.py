@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from dashboard.report import render_report
-from processors.events import Affect
+from processors.events import Affect, Readings
 from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Origin
@@ -121,3 +121,21 @@ def test_affect_that_a_correction_outdated_is_called_that(browser, server, demo_
         row = page.locator(".row.affect").first
         plotted(row)
         expect(row).to_contain_text("Outdated where faded")
+
+
+def test_a_session_that_has_ended_promises_nothing_more(browser, server, demo_rows):
+    turns = [e for e in demo_rows if isinstance(e, Turn)][:3]
+    heard = [e for e in demo_rows if isinstance(e, Stretch) and e.end <= turns[-1].end]
+    found = [e for e in demo_rows if isinstance(e, Readings | Affect) and e.turn < len(turns)]
+    assert [e.missing for e in found if isinstance(e, Affect)] == ["not enough speech yet"] * 3
+    store_session(
+        server.sessions / "short", [*demo_rows[:2], *heard, *turns, *found, demo_rows[-1]]
+    )
+    with watched(browser, f"{server.url}#session/glance/short") as page:
+        expect(page.locator(".person").first).to_contain_text("Not enough speech")
+        assert not re.findall(r".*\byet\b", page.locator("body").inner_text())
+        page.keyboard.press("d")
+        for row in (row_of(page, "ced"), page.locator(".row.affect").first):
+            row.scroll_into_view_if_needed()
+            expect(row.locator(".note")).to_contain_text("enough speech")
+        assert not re.findall(r".*\byet\b", page.locator("body").inner_text())

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { feed } from "../feed.js";
-import { percent, seconds, sentence } from "../format.js";
+import { percent, seconds, sentence, withoutYet } from "../format.js";
 import uPlot from "../vendor/uplot.js";
 import { colour, hatching, speakerColour } from "./palette.js";
 
@@ -22,7 +22,8 @@ export const posteriorsOf = (speaker) =>
 /** Why a speaker has no posterior. @param {number} speaker */
 export function whyNoAffect(speaker) {
   const reason = feed.session.affectOf(speaker).at(-1)?.missing;
-  return sentence(reason ?? (feed.live ? "Not enough speech yet" : "There was not enough speech"));
+  if (!feed.live) return sentence(withoutYet(reason ?? "There was not enough speech"));
+  return sentence(reason ?? "Not enough speech yet");
 }
 
 /** What the model is, and what it is not for. It goes wherever its posteriors are shown. */

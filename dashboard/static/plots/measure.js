@@ -1,7 +1,7 @@
 // A measure's readings, speaker by speaker, over the band in which chance keeps them.
 
 import { feed } from "../feed.js";
-import { number, sentence, signed } from "../format.js";
+import { number, sentence, signed, withoutYet } from "../format.js";
 import { addShape, colour, speakerColour } from "./palette.js";
 
 /** @typedef {import("./chart.js").Figure} Figure */
@@ -39,7 +39,8 @@ function whyNothing(lines, scale) {
   if (hasAny(lines, scale)) return "";
   const latest = lines.flatMap(({ points }) => points.slice(-1)).sort((a, b) => b.turn - a.turn);
   const reason = latest[0]?.reading.missing;
-  if (!feed.live) return sentence(`Not measured: ${reason ?? "there was not enough speech"}`);
+  if (!feed.live)
+    return sentence(`Not measured: ${withoutYet(reason ?? "there was not enough speech")}`);
   return sentence(reason ? `Waiting: ${reason}` : "Not enough speech yet");
 }
 
