@@ -74,7 +74,13 @@ interface SessionStarted {
   synthetic: boolean;
   seconds: number | null;
   settings: {
-    hearing: { pair: [number, number] | null; call_voices: number };
+    hearing: {
+      pair: [number, number] | null;
+      call_voices: number;
+      voices?: number | null;
+      channels?: boolean;
+      enrolment?: string[];
+    };
     affect: { enabled: boolean };
   };
 }

@@ -150,13 +150,14 @@ def _finish_corpus(corpus: "Corpus", out: Path, formats: Sequence[str]) -> None:
 
 def _warn_of_quality(corpus: "Corpus") -> None:
     from processors.store.database import SessionStore
-    from processors.store.provenance import quality, too_few_voices
+    from processors.store.provenance import NAME_BOTH, quality, too_few_voices
 
-    poor, total = 0, len(corpus.entries)
+    poor, total, advised = 0, len(corpus.entries), False
     for entry in corpus.entries:
         assert entry.folder
         with SessionStore(entry.folder) as store:
-            found, too_few = quality(store), too_few_voices(store)
+            found, too_few = quality(store), too_few_voices(store, remedy=not advised)
+        advised |= NAME_BOTH in (too_few or "")
         poor += bool(found.problems)
         for loss in filter(None, (found.damage, too_few)):
             _say(f"{entry.path}: {loss}")

@@ -17,6 +17,10 @@ from streamer.health import SNR_FLOOR
 LEAST_SPEECH = to_samples(60)
 """With less speech than this from a second speaker, hardly a measure gets a `z`."""
 MOST_FLAGGED = 0.25
+NAME_BOTH = (
+    "If two people spoke, they sounded too alike: name both before you start, "
+    "and less evidence is needed to part them."
+)
 
 
 class Quality(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,14 +57,21 @@ def quality(store: SessionStore) -> Quality:
     )
 
 
-def too_few_voices(store: SessionStore) -> str | None:
-    """Why a session has nobody to compare, if it has not."""
+def too_few_voices(store: SessionStore, *, remedy: bool = True) -> str | None:
+    """Why a session has nobody to compare, if it has not, and what may help."""
     voices = {stretch.speaker for stretch in store.events(Stretch)}
     if not voices:
         return "No speech was heard, so there is nothing to measure."
     if len(voices) == 1:
-        return "Only one voice was heard, so there is no entrainment to measure."
+        reason = "Only one voice was heard, so there is no entrainment to measure."
+        return f"{reason} {NAME_BOTH}" if remedy and _counted_unaided(store) else reason
     return None
+
+
+def _counted_unaided(store: SessionStore) -> bool:
+    hearing = store.started.settings["hearing"]
+    given = hearing["voices"] or hearing["channels"] or hearing["call_voices"]
+    return not given and len(hearing["enrolment"]) < 2
 
 
 def provenance(store: SessionStore) -> dict[str, Any]:

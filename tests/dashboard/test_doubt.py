@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from dashboard.report import render_report
-from processors.events import Affect, Readings
+from dyadscope import wiring
+from dyadscope.settings import Settings, change
+from processors.events import Affect, Readings, SessionEnded
 from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Origin
-from processors.store.provenance import quality, too_few_voices
+from processors.store.provenance import NAME_BOTH, quality, too_few_voices
 from processors.store.tables import measure_table
 from streamer.event import to_seconds
 from streamer.events import Health, Stretch, Turn
@@ -110,6 +112,20 @@ def test_a_session_with_nobody_to_compare_says_so(browser, server, demo_rows, vo
     ):
         assert problem in quality(store).problems
         expect(page.locator(".banners")).to_have_text(too_few_voices(store))
+
+
+@pytest.mark.parametrize(
+    "given", [{}, {"voices": 2}, {"channels": True}, {"call_voices": 1}, {"enrolment": ["a", "b"]}]
+)
+def test_naming_both_is_advised_only_if_the_voices_were_not_counted(browser, server, given):
+    opening = wiring.describe_session(change(Settings(), hearing=given), title="t", mode="live")
+    speech = Stretch(time=16_000, speaker=0, start=0, end=16_000, turn=None)
+    ended = SessionEnded(time=16_000, reason="stopped")
+    folder = store_session(server.sessions / "lone", [*opening, speech, ended])
+    assert render_report(folder).count(NAME_BOTH) == (not given)
+    with watched(browser, f"{server.url}#session/glance/lone") as page:
+        expect(page.locator(".banners")).to_contain_text("Only one voice")
+        assert page.locator("body").inner_text().count(NAME_BOTH) == (not given)
 
 
 def test_affect_that_a_correction_outdated_is_called_that(browser, server, demo_rows):

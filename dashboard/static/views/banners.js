@@ -8,6 +8,9 @@ import { canContinue, continueDialog } from "./begin.js";
 import { detailsDialog, namesDialog } from "./dialogs.js";
 
 const NOTICE_SECONDS = 60;
+const NAME_BOTH =
+  "If two people spoke, they sounded too alike: name both before you start, " +
+  "and less evidence is needed to part them.";
 
 /** @typedef {[text: string, verb?: string, action?: () => unknown]} Banner */
 
@@ -31,7 +34,14 @@ function noSound() {
 function tooFewVoices() {
   const voices = feed.session.talk.filter(Boolean).length;
   if (!voices) return ["No speech was heard, so there is nothing to measure."];
-  return voices === 1 && ["Only one voice was heard, so there is no entrainment to measure."];
+  const reason = "Only one voice was heard, so there is no entrainment to measure.";
+  return voices === 1 && [countedUnaided() ? `${reason} ${NAME_BOTH}` : reason];
+}
+
+/** False for observers, who are not sent these settings and cannot start a session. */
+function countedUnaided() {
+  const { voices, channels, call_voices, enrolment } = feed.session.started?.settings.hearing ?? {};
+  return enrolment && enrolment.length < 2 && !(voices || channels || call_voices);
 }
 
 /** @returns {(Banner | false | null | undefined | "")[]} */

@@ -21,9 +21,10 @@ from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Revision
 from processors.store.library import annotate, describe
+from processors.store.provenance import NAME_BOTH
 from streamer.errors import DyadscopeError
 from tests.running import COMMAND, run_here, until, write_wav
-from tests.sessions import read_rows, write_excerpt, write_rows
+from tests.sessions import excerpt, read_rows, write_excerpt, write_rows
 
 HEADER = ("path", "turns", "counsellor_id", "client_id", "alliance", "quality", "client_distress")
 
@@ -256,6 +257,14 @@ def test_a_run_names_the_recordings_that_gave_less_than_a_conversation(command, 
         assert words in said
     assert whole.name not in said
     assert "Read 4 of 4 sessions with care" in said
+
+
+def test_a_run_gives_the_remedy_for_one_voice_once(command, tmp_path):
+    first = write_excerpt(tmp_path / "in/a.wav", 0, 3)
+    write_wav(tmp_path / "in/b.wav", excerpt(0, 3)[0] / 2)
+    for source, lone in ((first, 1), (first.parent, 2)):
+        said = command("analyze", source, "--out", tmp_path / "out")
+        assert (said.count("Only one voice"), said.count(NAME_BOTH)) == (lone, 1)
 
 
 def test_a_folder_gives_the_recordings_of_phones_and_dictaphones_too(tmp_path):
