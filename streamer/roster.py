@@ -330,7 +330,8 @@ class Roster:
         clusters = self._cluster()
         directions = clusters.centres / np.linalg.norm(clusters.centres, axis=1, keepdims=True)
         likeness = directions @ np.transpose(list(self._enrolled.values()))
-        main = np.flatnonzero(clusters.ranks(owners) < self._limit).tolist()
+        # Until manners are joined, a speaker's may outrank the other speaker.
+        main = np.flatnonzero(clusters.ranks(owners) < self._limit + (owners is None)).tolist()
         best = max(permutations(main, len(self._enrolled)), key=lambda g: likeness[[*g]].trace())
         self._speakers = [None if n in self._enrolled else n for n in self._speakers]
         for group, number in zip(best, self._enrolled, strict=True):

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
@@ -64,6 +65,10 @@ def _report(cases: list[Case], results: list[Result], data: Path) -> str:
         error = word_error(data.parent / "tools" / "word-error", pairs)
     elif _voices(cases[0].spans) == 1:
         error = f"one speaker in {sum(_voices(r.spans) == 1 for r in results)} of {len(results)}"
+        labelled = [sum(b - a for a, b, _ in found) / whole[0][1] for whole, found in pairs]
+        error += (
+            f"; {np.median(labelled):.0%} of the time is labelled, {min(labelled):.0%} at least"
+        )
     else:
         error = diarization_error(pairs)
     found = " ".join(str(_voices(result.spans)) for result in results)

@@ -107,7 +107,7 @@ def unseen_quiet_partner(data: Path) -> Iterator[Case]:
 def unseen_same_sex(data: Path) -> Iterator[Case]:
     for sex in "FM":
         readers = held_out(data, sex)
-        for seed, pair in enumerate(zip(readers, readers[-1:] + readers[:-1], strict=True), 500):
+        for seed, pair in enumerate(zip(readers, readers[2:] + readers[:2], strict=True), 500):
             yield built(data, list(pair), seconds=150, seed=seed)
 
 

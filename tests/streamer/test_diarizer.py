@@ -289,27 +289,40 @@ def test_one_passage_that_a_voice_runs_into_and_out_of_is_no_second_speaker(hind
     assert label(run_on(blocks, truth, {0, 1}), hindsight=hindsight)[0].max() == 0
 
 
-def two_manners(seconds):
-    """Voices 1 and 2 each answer voice 0, whose turns last so long, and twice follow each other."""
-    voices = np.array([VOICES[0], VOICES[1], unit(VOICES[1] + 1.35 * VOICES[2])])
-    answers = [[1], [1], [1, 2], [2], [1], [2], [2, 1], [2], [1], [2], [1], [2]]
+ANSWERS = [[1], [1], [1, 2], [2], [1], [2], [2, 1], [2], [1], [2], [1], [2]]
+
+
+def two_manners(seconds, answers=ANSWERS, apart=1.35):
+    """Voices 1 and 2 answer voice 0, whose turns last so long, and now and then each other."""
+    voices = np.array([VOICES[0], VOICES[1], unit(VOICES[1] + apart * VOICES[2])])
     turns = [turn for answer in answers for turn in [(0, seconds), *((v, 6) for v in answer)]]
     return conversation(turns, voices, at_changes=0.3)
 
 
 @pytest.mark.parametrize("hindsight", [False, True])
 @pytest.mark.parametrize("seconds", [6, 2.5])
-def test_both_manners_of_one_of_two_announced_speakers_are_theirs(seconds, hindsight):
+@pytest.mark.parametrize("enrolled", [None, {0: VOICES[0], 1: VOICES[1]}], ids=["told", "enrolled"])
+def test_both_manners_of_one_of_two_announced_speakers_are_theirs(enrolled, seconds, hindsight):
     blocks, truth = two_manners(seconds)
-    found, _ = label(run_on(blocks, truth, {1, 2}), voices=2, hindsight=hindsight)
+    blocks = run_on(blocks, truth, {1, 2})
+    found, _ = label(blocks, voices=2, enrolled=enrolled, hindsight=hindsight)
     later = (truth >= 0) & (np.arange(len(truth)) > len(truth) / 2)
     assert found[later].tolist() == truth[later].clip(max=1).tolist()
 
 
-def test_a_third_voice_that_is_heard_to_take_over_joins_neither_announced_speaker():
-    blocks, truth = two_manners(6)
-    found, _ = label(blocks, voices=2, hindsight=True)
-    assert sorted(set(found[truth == voice]).pop() for voice in range(3)) == [-1, 0, 1]
+@pytest.mark.parametrize(
+    ("runs_on", "options"),
+    [
+        pytest.param(set(), {}, id="heard to take over"),
+        pytest.param({1, 2}, {"answers": [[1], [2]] * 6}, id="never next to them"),
+        pytest.param({1, 2}, {"answers": [[1, 2, 1], [2, 1, 2]] * 3}, id="talking with them"),
+        pytest.param({1, 2}, {"apart": 3}, id="of another timbre"),
+    ],
+)
+def test_a_third_person_joins_neither_announced_speaker(runs_on, options):
+    blocks, truth = two_manners(6, **options)
+    found, _ = label(run_on(blocks, truth, runs_on), voices=2, hindsight=True)
+    assert sorted(n for voice in range(3) for n in set(found[truth == voice])) == [-1, 0, 1]
 
 
 def test_two_enrolled_voices_are_never_manners_of_one():

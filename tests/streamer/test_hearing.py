@@ -191,7 +191,14 @@ def test_a_reader_who_acts_two_characters_is_one_speaker(data, live):
 def test_mains_hum_is_not_taken_for_a_voices_pitch(opening, mains):
     clip = opening[: to_samples(10)]
     hum = np.sin(2 * np.pi * mains * np.arange(len(clip), dtype=np.float32) / SAMPLE_RATE)
-    heard = Chain([Listener(DEFAULTS)]).run(as_audio(clip + 0.3 * clip.std() * hum))
-    pitches = [piece.pitch for block in heard for piece in block.pieces[0] if piece.pitch]
-    assert len(pitches) > 10
-    assert min(pitches) > 70
+    clean, humming = (
+        [
+            piece.pitch
+            for block in Chain([Listener(DEFAULTS)]).run(as_audio(clip + gain * clip.std() * hum))
+            for piece in block.pieces[0]
+            if piece.pitch
+        ]
+        for gain in (0, 0.3)
+    )
+    quantiles = [0.1, 0.5, 0.9]
+    np.testing.assert_allclose(*(np.quantile(p, quantiles) for p in (humming, clean)), rtol=0.15)
