@@ -11,7 +11,7 @@ def find_copies(jobs: Mapping[int, Job]) -> dict[int, int]:
     alike: dict[str, list[int]] = {}
     for row, job in jobs.items():
         alike.setdefault(job.content, []).append(row)
-    copies = {}
+    copies: dict[int, int] = {}
     for rows in (rows for rows in alike.values() if len(rows) > 1):
         kept = min(rows, key=lambda row: _precedence(jobs[row]))
         copies |= {row: kept for row in rows if row != kept}
