@@ -51,6 +51,8 @@ class Phrases(NamedTuple):
     """The chance, from pauses and segmentation alone, that each has the previous one's voice."""
     pitches: Array
     """In semitones, or NaN."""
+    levels: Array
+    """In decibels, or NaN."""
 
 
 class Clusters:
@@ -93,11 +95,15 @@ class Clusters:
 
     def intervals(self) -> Array:
         """The semitones between each two clusters' pitches, less what intonation may explain."""
-        voiced = np.isfinite(self._phrases.pitches)
-        members = [voiced & (self._groups == group) for group in range(len(self.seconds))]
-        pitches = np.array([np.median(self._phrases.pitches[m]) if m.any() else 0 for m in members])
-        doubt = INTONATION / np.sqrt((members @ self._phrases.seconds).clip(1e-6))
-        return (abs(pitches - pitches[:, None]) - np.maximum(doubt, doubt[:, None])).clip(0)
+        pitches, voiced = self._medians(self._phrases.pitches), np.isfinite(self._phrases.pitches)
+        seconds = np.bincount(self._groups, self._phrases.seconds * voiced)
+        doubt = INTONATION / np.sqrt(seconds.clip(1e-6))
+        return np.fmax(abs(pitches - pitches[:, None]) - np.maximum(doubt, doubt[:, None]), 0)
+
+    def faintness(self) -> Array:
+        """The decibels by which each cluster lies below the most talkative."""
+        levels = self._medians(self._phrases.levels)
+        return levels[self.seconds.argmax()] - levels
 
     @cached_property
     def handovers(self) -> tuple[Array, Array]:
@@ -144,6 +150,13 @@ class Clusters:
         """Each cluster's place by talk time, from 0 for the most. Its time goes to its owner."""
         seconds = self.seconds if owners is None else np.bincount(owners, self.seconds, len(owners))
         return np.argsort(-seconds, kind="stable").argsort()
+
+    def _medians(self, values: Array) -> Array:
+        """Each cluster's median of one value for each phrase, or NaN if none is known."""
+        known = [
+            values[np.isfinite(values) & (self._groups == g)] for g in range(len(self.seconds))
+        ]
+        return np.array([np.median(own) if len(own) else np.nan for own in known])
 
     def _fluency(self) -> Array:
         """For each two clusters, the briefer one's mean phrase as a share of a usual one."""

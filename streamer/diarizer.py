@@ -59,7 +59,11 @@ class Channel:
             self._begins_phrase.append(
                 piece.voiceprint is not None
                 and self.roster.remember(
-                    piece.voiceprint, seconds=seconds, stay=stay, pitch=piece.pitch
+                    piece.voiceprint,
+                    seconds=seconds,
+                    stay=stay,
+                    pitch=piece.pitch,
+                    level=piece.level,
                 )
             )
         self.roster.revise(list(compress(self._stays[first:], self._begins_phrase[first:])))

@@ -9,6 +9,7 @@ from streamer.bleed import LONGEST_LAG, BleedGate
 from streamer.encoders import Encoder, load_encoder
 from streamer.event import Array, Event
 from streamer.events import FRAME, Audio
+from streamer.health import decibels
 from streamer.links import Links
 from streamer.pieces import Cut, SoundGate, cut, speaking
 from streamer.pitch import median_pitch
@@ -47,6 +48,8 @@ class Piece(NamedTuple):
     """How many frames the voiceprint was made from."""
     pitch: float | None = None
     """In Hz, roughly."""
+    level: float = 0.0
+    """In decibels of full scale."""
 
     @property
     def new_frames(self) -> int:
@@ -150,5 +153,6 @@ def _described(cuts: list[Cut], samples: Array, encoder: Encoder, *, first: int)
         if len(own) >= FEWEST_FRAMES:
             pitch = median_pitch(own.ravel(), step=PITCH_STEP, floor=ABOVE_MAINS_HUM)
         voiceprint = prints.get(c.clean.tobytes())
-        pieces.append(Piece(first + c.start, first + c.end, voiceprint, len(c.clean), pitch))
+        level = float(decibels(own.var()))
+        pieces.append(Piece(first + c.start, first + c.end, voiceprint, len(c.clean), pitch, level))
     return pieces

@@ -39,6 +39,8 @@ DOUBTFUL_SECONDS = 6.0
 """What it takes if the voice is not clearly another."""
 FOUNDING_SHARE = 0.2
 """Or this share of all the speech so far."""
+BACKGROUND_DECIBELS = 25.0
+"""A voice so far below the main one is an echo or next door, unless it has that share."""
 FIRST_SPEAKERS_PRECEDENCE = 3
 OPENING_SECONDS = 120.0
 
@@ -65,7 +67,7 @@ class Roster:
             np.array(list(enrolled.values()), np.float32) * SEED_LENGTH,
             np.full(self._seeds, SEED_SECONDS, np.float32),
             np.full(self._seeds, NEUTRAL_STAY),
-            np.full(self._seeds, np.nan),
+            *np.full((2, self._seeds), np.nan),
         )
         self._room = np.empty(0)
         self._groups = np.arange(self._seeds)
@@ -94,14 +96,21 @@ class Roster:
         return self.size < self._limit and self._rounds < self._suspicious_until
 
     def remember(
-        self, voiceprint: Array, *, seconds: float, stay: float, pitch: float | None = None
+        self,
+        voiceprint: Array,
+        *,
+        seconds: float,
+        stay: float,
+        pitch: float | None = None,
+        level: float = 0,
     ) -> bool:
         """Add a piece's voiceprint, and tell whether it begins a phrase."""
-        prints, lengths, stays, pitches = self._phrases
+        prints, lengths, stays, pitches, levels = self._phrases
         semitones = 12 * np.log2(pitch or np.nan)
         if len(lengths) > self._seeds and stay > RUNS_ON_ABOVE and lengths[-1] < PHRASE_SECONDS:
             lengths[-1] += seconds
             prints[-1] += (voiceprint - prints[-1]) * seconds / lengths[-1]
+            levels[-1] = max(levels[-1], level)
             if pitch:
                 so_far = np.nan_to_num(pitches[-1], nan=semitones)
                 pitches[-1] = so_far + (semitones - so_far) * seconds / lengths[-1]
@@ -118,6 +127,7 @@ class Roster:
             np.append(lengths, np.float32(seconds)),
             np.append(stays, stay),
             np.append(pitches, semitones),
+            np.append(levels, level),
         )
         return True
 
@@ -172,13 +182,17 @@ class Roster:
         rank, seconds = self._clusters.ranks(self._owners)[group], self._clusters.seconds[group]
         if rank >= self._limit:
             return False
+        if rank < self._expected:
+            return True
+        share = FOUNDING_SHARE * self._clusters.seconds.sum()
+        if seconds < share and self._clusters.faintness()[group] > BACKGROUND_DECIBELS:
+            return False
         distinct = self._clusters.distinctness[group].min()
         if rank == 1 and self._openers(self._clusters)[group] and distinct > OPENING_ABOVE:
             return True
         doubtful = distinct < FOUND_ABOVE and group != self._groups[0]
         needed = DOUBTFUL_SECONDS if rank and doubtful else FOUNDING_SECONDS[rank]
-        needed = min(needed, FOUNDING_SHARE * self._clusters.seconds.sum())
-        return bool(rank < self._expected or seconds >= needed)
+        return bool(seconds >= min(needed, share))
 
     def _precedence(self, number: int | None) -> float:
         """How much larger the later of two clusters must be to get `number` as they part or join.

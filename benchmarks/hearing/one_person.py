@@ -34,7 +34,7 @@ def unseen_lone_speakers(data: Path) -> Iterator[Case]:
             yield _alone(_monologue(said)[: 2 * MINUTE])
 
 
-def unseen_lone_callers(data: Path) -> Iterator[Case]:
+def lone_callers(data: Path) -> Iterator[Case]:
     return (_alone(side) for case in calls(data) for side in case.samples)
 
 
@@ -75,7 +75,7 @@ def _alone(samples: Array) -> Case:
 SETS = (
     lone_readers,
     unseen_lone_speakers,
-    unseen_lone_callers,
+    lone_callers,
     unseen_lone_actors,
     unseen_lone_moods,
     unseen_moods,

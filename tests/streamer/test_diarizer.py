@@ -46,11 +46,11 @@ def conversation(turns, voices=VOICES, *, at_changes=0.5, at_pauses=0.5):
     return blocks, np.array(truth)
 
 
-def pitched(blocks, truth, hertz):
-    """The blocks with each voice at its own pitch."""
+def sounding(blocks, truth, *, pitch=(None, None), level=(0, 0)):
+    """The blocks with each of two voices at its own pitch and level."""
     return [
-        replace(block, pieces=[[piece._replace(pitch=hertz[who]) for piece in block.pieces[0]]])
-        for block, who in zip(blocks, truth, strict=True)
+        replace(b, pieces=[[p._replace(pitch=pitch[who], level=level[who]) for p in b.pieces[0]]])
+        for b, who in zip(blocks, truth, strict=True)
     ]
 
 
@@ -271,14 +271,14 @@ def test_a_slightly_different_third_voice_is_believed_only_early_on(before, spea
 )
 def test_what_pitch_explains_is_no_sign_of_a_second_person(hertz, voices, speakers, hindsight):
     blocks, truth = conversation([(0, 6), (1, 6)] * 8, alike(0.82), at_changes=1, at_pauses=1)
-    found, _ = label(pitched(blocks, truth, hertz), voices=voices, hindsight=hindsight)
+    found, _ = label(sounding(blocks, truth, pitch=hertz), voices=voices, hindsight=hindsight)
     assert found.max() + 1 == speakers
 
 
 @pytest.mark.parametrize("hindsight", [False, True])
 def test_a_man_and_a_woman_are_two_whatever_their_pitch_explains(hindsight):
     blocks, truth = conversation([(0, 6), (1, 6)] * 4, alike(0.4))
-    found, _ = label(pitched(blocks, truth, (100, 220)), hindsight=hindsight)
+    found, _ = label(sounding(blocks, truth, pitch=(100, 220)), hindsight=hindsight)
     assert found.tolist() == truth.tolist()
 
 
@@ -341,3 +341,19 @@ def test_a_passing_voice_does_not_make_one_speaker_of_two_partners():
     found, _ = label(run_on(blocks, truth, {1, 2}), voices=3, hindsight=True)
     assert found[:-10][truth[:-10] >= 0].tolist() == truth[:-10][truth[:-10] >= 0].tolist()
     assert set(found[-10:]) == {-1}
+
+
+@pytest.mark.parametrize("hindsight", [False, True])
+@pytest.mark.parametrize(
+    ("turns", "level", "voices", "numbers"),
+    [
+        pytest.param([(1, 2), (0, 30), (1, 3), (0, 30)], -30, None, [0, -1], id="next door"),
+        pytest.param([(1, 2), (0, 30), (1, 3), (0, 30)], -18, None, [1, 0], id="soft-spoken"),
+        pytest.param([(1, 2), (0, 30), (1, 3), (0, 30)], -30, 2, [1, 0], id="announced"),
+        pytest.param([(1, 4), (0, 7)] * 4, -30, None, [1, 0], id="talkative"),
+    ],
+)
+def test_a_few_very_faint_words_found_no_speaker(turns, level, voices, numbers, hindsight):
+    blocks, truth = conversation(turns)
+    found, _ = label(sounding(blocks, truth, level=(0, level)), voices=voices, hindsight=hindsight)
+    assert found.tolist() == np.array([*numbers, -1])[truth].tolist()
