@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import parselmouth
 from scipy.fft import dct
+from scipy.signal import butter, sosfiltfilt
 
 from processors.words import CEPSTRA
 from processors.words.pitch import clean_pitch
@@ -18,6 +19,8 @@ MARGIN = 5 * FRAME
 VOWEL_BANDS = slice(3, 28)
 """The mel bands from about 300 to 3,000 Hz."""
 SILENCE = 1e-10
+WITHOUT_HUM = butter(4, 80, "highpass", fs=SAMPLE_RATE, output="sos")
+"""Mains hum would pass for a voice's pitch. A deeper voice still shows by its harmonics."""
 
 
 class Track(NamedTuple):
@@ -39,10 +42,13 @@ def analyse(samples: Array, *, start: int = 0, pitch_range: tuple[float, float])
     """The track of mono `samples` that begin at audio time `start`."""
     offsets = FRAME * np.arange(len(samples) // FRAME)
     padded = np.pad(samples.astype(float), MARGIN, mode="reflect")
-    sound = parselmouth.Sound(padded, SAMPLE_RATE, start_time=-MARGIN / SAMPLE_RATE)
+    sound, voice = (
+        parselmouth.Sound(values, SAMPLE_RATE, start_time=-MARGIN / SAMPLE_RATE)
+        for values in (padded, sosfiltfilt(WITHOUT_HUM, padded))
+    )
     step, seconds = FRAME / SAMPLE_RATE, offsets / SAMPLE_RATE
 
-    pitch = sound.to_pitch_ac(step, pitch_floor=pitch_range[0], pitch_ceiling=pitch_range[1])
+    pitch = voice.to_pitch_ac(step, pitch_floor=pitch_range[0], pitch_ceiling=pitch_range[1])
     nearest = np.floor((seconds - pitch.x1) / step + 0.501).astype(int)
     hertz = pitch.selected_array["frequency"].take(nearest, mode="clip")
     intensity = sound.to_intensity(time_step=step)

@@ -170,3 +170,12 @@ def test_a_recogniser_hears_each_turn_once_and_gives_its_words():
 def test_syllables_come_from_the_dictionary():
     texts = ["the", "Isn’t", "“entrainment-free”", "conversation.", None]
     assert dictionary_syllables(texts).tolist() == [1, 2, 0, 4, 0]
+
+
+@pytest.mark.parametrize("mains", [50, 60])
+@pytest.mark.parametrize("hertz", [70, 105, 210])
+def test_mains_hum_leaves_a_voice_its_pitch(hertz, mains):
+    sound = phrase(*[vowel(hertz, decibels=20)] * 4)
+    hum = 0.02 * np.sin(2 * np.pi * mains * np.arange(len(sound)) / SAMPLE_RATE)
+    report, _ = run(turn_of(sound + hum))
+    assert np.exp2(feature(report, "pitch_mean")) == pytest.approx([hertz] * 4, rel=0.02)
