@@ -63,5 +63,6 @@ def validate(
         Options(match=match, runs=runs, seed=seed, skip=tuple(skip or ())),
         out / "validation",
         title=manifest.resolve().name,
+        copies=corpus.copies,
     )
     print(f"Saved: {report}")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from dyadscope import wiring
 from dyadscope.corpus import alignment
-from dyadscope.corpus.copies import find_copies
+from dyadscope.corpus.copies import copy_notice, find_copies
 from dyadscope.corpus.pooling import pool_axes
 from dyadscope.corpus.progress import Progress
 from dyadscope.corpus.roles import as_now_named, settle_roles
@@ -53,10 +53,12 @@ def analyse_entries(
         if entry.folder and (problem := describe(entry.folder).problem)
     }
     planned = _plan(rows, out, without_guessed_names(settings), causal, causes)
-    superseded, repeated = _superseded(out, planned.values()), find_copies(planned)
+    superseded = _superseded(out, planned.values())
+    repeated = find_copies({r: planned.get(r, e) for r, e in rows.items() if r not in causes})
     copies = [(rows[row].path, rows[kept].path) for row, kept in repeated.items()]
     for row in repeated:
-        del rows[row], planned[row]
+        del rows[row]
+        planned.pop(row, None)
     waiting = {row: job for row, job in planned.items() if not job.finished}
     meter = Progress({row: job.seconds for row, job in waiting.items()}, shown=progress)
     meter.say(f"{len(waiting)} of {len(rows)} recordings to analyse.")
@@ -86,7 +88,7 @@ def analyse_entries(
             meter.say("Taking each person's global axes from all of their sessions.")
             pool_axes(settled, workers)
     for copy, kept in copies:  # last, or a long run's progress would scroll them away
-        meter.say(f"Left out {copy}: it repeats {kept}.")
+        meter.say(copy_notice(copy, kept))
     rows |= {r: as_now_named(e) for r, e in rows.items() if e.folder and r not in causes}
     rows.update(zip(order, settled, strict=True))
     return Corpus(

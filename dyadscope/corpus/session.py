@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -38,6 +39,23 @@ PRODUCER = "analyze"
 BATCH_EVENTS = 1000
 
 
+class Source(NamedTuple):
+    """What a row's recording holds."""
+
+    tracks: list[str | None]
+    """A hash of each file."""
+    seconds: float
+    content: str
+    """A hash of the recording's bytes and of the part that is used, whatever the file's name."""
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        seconds = max(Recording(path).seconds or 0 for path in track_paths(entry))
+        tracks = [file_digest(path) for path in track_paths(entry)]
+        end = entry.end if entry.end and not 0 < seconds <= entry.end else None
+        return cls(tracks, seconds, digest(tracks, entry.start or None, end, sorted(entry.exclude)))
+
+
 class Job(msgspec.Struct, frozen=True, kw_only=True):
     """A recording to analyse: all that a worker on another machine needs."""
 
@@ -47,7 +65,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     folder: Path
     fingerprint: str = ""
     content: str = ""
-    """A hash of the recording's bytes and of the part that is used, whatever the file's name."""
+    """That of its `Source`."""
     seconds: float = 0.0
     finished: bool = False
 
@@ -113,17 +131,15 @@ class Planner:
             self._finished.setdefault(_fingerprint_of(folder), []).append(folder)
 
     def plan(self, entry: Entry) -> Job:
-        seconds = max(Recording(path).seconds or 0 for path in track_paths(entry))
-        tracks = [file_digest(path) for path in track_paths(entry)]
+        tracks, seconds, content = Source.of(entry)
         fingerprint = self._fingerprint(entry, tracks)
-        end = entry.end if entry.end and not 0 < seconds <= entry.end else None
         finished = self._finished.get(fingerprint)
         return Job(
             entry=entry,
             settings=self._settings,
             causal=self._causal,
             fingerprint=fingerprint,
-            content=digest(tracks, entry.start or None, end, sorted(entry.exclude)),
+            content=content,
             seconds=min(seconds, entry.end or seconds),
             finished=bool(finished),
             folder=finished.pop(0) if finished else self.free_folder(entry.path.stem),

@@ -28,6 +28,7 @@ class Study:
     sessions: list[Session]
     directions: list[Direction]
     failures: Sequence[tuple[str, str]]
+    copies: Sequence[tuple[Path, Path]]
     options: Options
     out: Path
 
@@ -43,7 +44,7 @@ ANALYSES = {
     "corpus": Analysis(
         "The corpus",
         "An exchange is a turn that responds to another person's turn.",
-        lambda study, _: overview(study.sessions, study.directions, study.failures),
+        lambda study, _: overview(study.sessions, study.directions, study.failures, study.copies),
     ),
     "chance": Analysis(
         "Every measure against chance",
@@ -129,12 +130,13 @@ def validate_corpus(
     out: Path,
     *,
     title: str,
+    copies: Sequence[tuple[Path, Path]] = (),
 ) -> Path:
     """Write the report on analysed `entries` to `out`. `failures` are recordings and causes."""
     if not entries:
         raise DyadscopeError(f"No recording could be analysed. {failures[0][1]}")
     private_folder(out)
-    study = load_study(entries, failures, options, out)
+    study = load_study(entries, failures, copies, options, out)
     console = Console(stderr=True)
     with Bars(console=console, disable=not console.is_terminal) as bars:
         sections = [_section(name, study, bars) for name in ANALYSES]
@@ -147,13 +149,17 @@ def validate_corpus(
 
 
 def load_study(
-    entries: list[Entry], failures: Sequence[tuple[str, str]], options: Options, out: Path
+    entries: list[Entry],
+    failures: Sequence[tuple[str, str]],
+    copies: Sequence[tuple[Path, Path]],
+    options: Options,
+    out: Path,
 ) -> Study:
     loaded = [load_session(entry) for entry in entries]
     sessions = [session for session, _ in loaded]
     require_comparable(sessions)
     directions = [direction for _, own in loaded for direction in own]
-    return Study(entries, sessions, directions, failures, options, out)
+    return Study(entries, sessions, directions, failures, copies, options, out)
 
 
 def _section(name: str, study: Study, bars: Bars) -> Section:

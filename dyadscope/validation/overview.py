@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from dyadscope.validation.findings import Finding
 from dyadscope.validation.sessions import UNSETTLED, Direction, Session, sessions_of
+from processors.store.folders import as_unicode
 from streamer.errors import DyadscopeError
 
 
@@ -20,7 +22,10 @@ def require_comparable(sessions: list[Session]) -> None:
 
 
 def overview(
-    sessions: list[Session], directions: list[Direction], failures: Sequence[tuple[str, str]]
+    sessions: list[Session],
+    directions: list[Direction],
+    failures: Sequence[tuple[str, str]],
+    copies: Sequence[tuple[Path, Path]],
 ) -> list[Finding]:
     exchanges: Counter[Session] = Counter()
     for direction in directions:
@@ -54,9 +59,20 @@ def overview(
         )
     if failures:
         said.append(f"Recordings that could not be analysed: {len(failures)}.")
+    if copies:
+        said.append(f"Recordings that are left out because they repeat another: {len(copies)}.")
     if any(session.entry.dyad is None for session in sessions):
         said.append("Sessions with no dyad or ids in the manifest are taken to be of new people.")
     if len({session.word_unit for session in sessions} - {None}) > 1:
         said.append("The sessions use different kinds of word, which moves raw PCA values.")
-    left_out = [{"recording": recording, "cause": cause} for recording, cause in failures]
+    if len(versions := sorted({session.version for session in sessions})) > 1:
+        said.append(
+            f"The sessions come from dyadscope {' and '.join(versions)}, whose numbers may differ. "
+            "Analyse them all with one version."
+        )
+    causes = [*failures, *((str(copy), f"It repeats {kept}.") for copy, kept in copies)]
+    left_out = [
+        {"recording": as_unicode(recording), "cause": as_unicode(cause)}
+        for recording, cause in causes
+    ]
     return [Finding("corpus", rows, verdict=" ".join(said)), Finding("corpus-left-out", left_out)]

@@ -44,6 +44,7 @@ class Session:
     folder: Path
     settings: Settings
     id: str
+    version: str
     revision: int
     causal: bool
     ced_outdated: bool
@@ -122,6 +123,7 @@ def load_session(entry: Entry) -> tuple[Session, list[Direction]]:
         folder=entry.folder,
         settings=msgspec.convert(started.settings, Settings),
         id=started.id,
+        version=started.version,
         revision=revision,
         causal=started.causal,
         ced_outdated=any(r.stale for event in readings for r in event.readings),

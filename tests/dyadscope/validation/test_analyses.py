@@ -257,7 +257,7 @@ def test_a_corpus_too_small_for_anything_says_so(tmp_path, exchanges):
 
 def test_sessions_measured_in_different_ways_are_refused(tmp_path):
     for name, size in (("a", 50), ("b", 60)):
-        write_session(tmp_path / name, 0, 0, exchanges=5, window_words=size)
+        write_session(tmp_path / name, size, 0, exchanges=5, window_words=size)
     rows = [{"path": f"{name}.wav", "folder": name} for name in "ab"]
     with pytest.raises(DyadscopeError, match=r"differ in the \[entrainment\] settings"):
         validated(write_manifest(tmp_path / "manifest.csv", rows))

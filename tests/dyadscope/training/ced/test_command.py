@@ -1,6 +1,7 @@
 """`train ced` and `attention` as users run them, on cuts of the bundled dialogue."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from streamer.events import Speech, Turn
 from streamer.sources.file import read_clip
 from streamer.stage import Chain
 from tests.running import write_wav
+from tests.sessions import write_rows
 
 
 def dyadscope(*arguments):
@@ -117,6 +119,18 @@ def test_one_therapist_throughout_is_refused_before_any_listening(train, monkeyp
     monkeypatch.delattr(frames, "encode_audio")
     with pytest.raises(DyadscopeError, match="--patience 0"):
         train(["a,b,", "A,c,", "a,d,"])
+
+
+def test_a_copy_of_a_training_recording_is_not_held_out(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "FEWEST_EXCHANGES", 20)
+    copy = shutil.copy(corpus / "0.wav", tmp_path / "0 (1).wav")
+    rows = [(corpus / f"{n}.wav", "test" * (n == 3)) for n in range(4)]
+    manifest = write_rows(tmp_path / "m.csv", [("path", "split"), (copy, "test"), *rows])
+    options = ["--encoder", corpus / "encoder", "--epochs", 1, "--patience", 0]
+    said = dyadscope("train", "ced", manifest, "--out", tmp_path / "model", *options).output
+    card = json.loads((tmp_path / "model" / "card.json").read_text())
+    assert (card["recordings"], card["held_out_recordings"]) == (3, 1)
+    assert f"Left out {copy}: it repeats" in said
 
 
 def test_what_was_excluded_in_the_page_trains_nothing(corpus, tmp_path):
