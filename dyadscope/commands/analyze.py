@@ -102,6 +102,7 @@ def analyze(
 
 
 def _one_recording(job: "Job", scheduler: str | None, formats: Sequence[str]) -> None:
+    from dyadscope.corpus.session import superseded_notice
     from dyadscope.corpus.workers import Workers
     from dyadscope.files import write_files
     from processors.store.database import SessionStore
@@ -109,6 +110,8 @@ def _one_recording(job: "Job", scheduler: str | None, formats: Sequence[str]) ->
 
     if job.finished:
         _say("This recording was analysed before with these settings, so that session is kept.")
+    for earlier in job.supersedes:
+        _say(superseded_notice(earlier))
     with Workers(scheduler=scheduler) as workers:
         ((_, folder),) = workers.run({0: job.run}) if scheduler else [(0, job.run())]
     if isinstance(folder, DyadscopeError):

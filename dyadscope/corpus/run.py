@@ -1,6 +1,6 @@
 """A corpus from its entries to its sessions, with each person's voice found."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +13,11 @@ from dyadscope.corpus.copies import copy_notice, find_copies
 from dyadscope.corpus.pooling import pool_axes
 from dyadscope.corpus.progress import Progress
 from dyadscope.corpus.roles import as_now_named, settle_roles
-from dyadscope.corpus.session import Job, Planner
+from dyadscope.corpus.session import Job, Planner, superseded_notice
 from dyadscope.corpus.workers import Workers, attempt
 from dyadscope.manifest import Entry
 from dyadscope.settings import Settings, change
-from processors.store.library import describe, session_folders, was_edited
+from processors.store.library import describe
 from streamer.errors import DyadscopeError
 from streamer.settings import MAX_VOICES
 
@@ -53,7 +53,7 @@ def analyse_entries(
         if entry.folder and (problem := describe(entry.folder).problem)
     }
     planned = _plan(rows, out, without_guessed_names(settings), causal, causes)
-    superseded = _superseded(out, planned.values())
+    earlier = {folder for job in planned.values() for folder in job.supersedes}
     repeated = find_copies({r: planned.get(r, e) for r, e in rows.items() if r not in causes})
     copies = [(rows[row].path, rows[kept].path) for row, kept in repeated.items()]
     for row in repeated:
@@ -68,11 +68,11 @@ def analyse_entries(
             "apart. If the therapist does not speak, that invents a voice: give only the id, in a "
             "column named `therapist`, and run again."
         )
-    for folder in superseded:
-        meter.say(
-            f"{folder.name} was made from other files, settings or models, or by another version. "
-            "Its notes, names and corrections stay there, and are not in the new session."
-        )
+    used = {job.folder.resolve() for job in planned.values()}
+    used |= {entry.folder.resolve() for entry in rows.values() if entry.folder}
+    for folder in sorted(earlier) if waiting else ():
+        if folder.resolve() not in used:
+            meter.say(superseded_notice(folder))
     done = {row: replace(j.entry, folder=j.folder) for row, j in planned.items() if j.finished}
     with Workers(jobs=jobs, scheduler=scheduler) as workers:
         for row, result in workers.run({row: job.run for row, job in waiting.items()}):
@@ -117,13 +117,6 @@ def _therapist_may_be_silent(entry: Entry) -> bool:
             for p in entry.people
         )
     )
-
-
-def _superseded(out: Path, jobs: Collection[Job]) -> list[Path]:
-    """Sessions that someone has worked on, whose recordings are about to be analysed afresh."""
-    stems = {job.entry.path.stem for job in jobs if not job.finished}
-    unused = set(session_folders(out.absolute())) - {job.folder for job in jobs} if stems else set()
-    return [f for f in sorted(unused) if describe(f).title in stems and was_edited(f)]
 
 
 def _plan(

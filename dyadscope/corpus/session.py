@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.metadata import version
@@ -26,7 +26,7 @@ from processors.events import Notice, SessionEnded, SessionStarted
 from processors.store.database import SessionBusyError, SessionStore, claim, writer_lock
 from processors.store.events import Origin
 from processors.store.folders import as_unicode, folder_names, private_folder, writing
-from processors.store.library import session_folders
+from processors.store.library import describe, session_folders, was_edited
 from streamer import profiles
 from streamer.errors import DyadscopeError
 from streamer.event import Event
@@ -68,6 +68,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     """That of its `Source`."""
     seconds: float = 0.0
     finished: bool = False
+    supersedes: tuple[Path, ...] = ()
+    """Sessions that someone has worked on, and that seem to be of this recording."""
 
     def run(self) -> Path:
         """The session's folder. Running a job twice analyses it once."""
@@ -132,8 +134,14 @@ class Planner:
 
     def plan(self, entry: Entry) -> Job:
         tracks, seconds, content = Source.of(entry)
-        fingerprint = self._fingerprint(entry, tracks)
+        stem, fingerprint_as = entry.path.stem, self._fingerprint(entry, tracks)
+        fingerprint = fingerprint_as(stem)
         finished = self._finished.get(fingerprint)
+        earlier = tuple(
+            folder
+            for folder, title, theirs in ([] if finished else self._edited)
+            if title == stem or fingerprint_as(title) == theirs  # the file was renamed
+        )
         return Job(
             entry=entry,
             settings=self._settings,
@@ -142,7 +150,8 @@ class Planner:
             content=content,
             seconds=min(seconds, entry.end or seconds),
             finished=bool(finished),
-            folder=finished.pop(0) if finished else self.free_folder(entry.path.stem),
+            folder=finished.pop(0) if finished else self.free_folder(stem),
+            supersedes=earlier,
         )
 
     def free_folder(self, stem: str) -> Path:
@@ -152,23 +161,33 @@ class Planner:
         self._taken.add(folder.name.casefold())
         return folder
 
-    def _fingerprint(self, entry: Entry, tracks: list[str | None]) -> str:
-        """A hash of all that decides the numbers. Scores and evidence of roles do not."""
+    def _fingerprint(self, entry: Entry, tracks: list[str | None]) -> Callable[[str], str]:
+        """By file stem, a hash of all that decides the numbers. Scores and roles do not."""
         files = [entry.turns, entry.words, entry.transcript]
         for voice in self._settings.hearing.enrolment:  # a saved voice's name, or a clip
             files += [profiles.folder() / f"{voice}.json", Path(voice).expanduser()]
-        return digest(
-            version("dyadscope"),
-            settings_for(entry, self._settings),
-            self._causal,
-            (entry.path.stem.encode(errors="replace"), entry.start, entry.end, entry.exclude),
-            [*tracks, *map(file_digest, files)],
-            self._models,
-        )
+        method = (version("dyadscope"), settings_for(entry, self._settings), self._causal)
+        part = (entry.start, entry.end, entry.exclude)
+        hashes = ([*tracks, *map(file_digest, files)], self._models)
+        return lambda stem: digest(*method, (stem.encode(errors="replace"), *part), *hashes)
+
+    @cached_property
+    def _edited(self) -> list[tuple[Path, str, str | None]]:
+        """The folder, title and fingerprint of each session with notes, names or corrections."""
+        edited = filter(was_edited, session_folders(self._out))
+        return [(folder, describe(folder).title, _fingerprint_of(folder)) for folder in edited]
 
     @cached_property
     def _models(self) -> list[str]:
         return [sha256(path) for path in wiring.model_files(self._settings).values()]
+
+
+def superseded_notice(folder: Path) -> str:
+    return (
+        f"{folder.name} was made under another file name, from other files, settings or models, or "
+        "by another version. Its notes, names and corrections stay there, and are not in the new "
+        "session."
+    )
 
 
 def digest(*values: object) -> str:

@@ -306,6 +306,23 @@ def test_a_copy_counts_once_and_a_session_with_notes_is_the_one_that_counts(comm
     assert describe(out / "talk").problem is None
 
 
+@pytest.mark.parametrize("alone", [False, True])
+def test_notes_that_a_new_session_leaves_behind_are_named(command, tmp_path, alone):
+    talk, out = write_excerpt(tmp_path / "in/talk.wav", 0, 7), tmp_path / "out"
+
+    def named(path, *options):
+        said = command("analyze", path if alone else path.parent, "--out", out, *options)
+        return [line.split()[0] for line in said.splitlines() if "stay there" in line]
+
+    assert named(talk) == []
+    annotate(out / "talk", Marker(time=0, id="1", text="mine", author=""))
+    assert named(talk, "--causal") == ["talk"]
+    assert named(write_excerpt(tmp_path / "in/other.wav", 0, 3)) == []
+    renamed = talk.rename(talk.with_name("P01.wav"))
+    assert named(renamed) == ["talk"]
+    assert named(renamed) == []
+
+
 def test_rows_that_cut_different_parts_from_one_recording_all_count(command, tmp_path):
     shutil.copy(write_excerpt(tmp_path / "a.wav", 0, 7), tmp_path / "b.wav")
     rows = [
