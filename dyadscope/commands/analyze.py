@@ -73,7 +73,8 @@ def analyze(
 
     from dyadscope.corpus import analyse_entries, find_entries
     from dyadscope.corpus.discovery import is_recording
-    from dyadscope.corpus.run import without_guessed_names
+    from dyadscope.corpus.roles import store_named_roles
+    from dyadscope.corpus.run import keeping_older_sessions, without_guessed_names
     from dyadscope.corpus.session import Planner
     from dyadscope.settings import load_settings
 
@@ -94,10 +95,19 @@ def analyze(
         _say("In a corpus, --speakers only counts the voices: roles need evidence in a manifest.")
         if settings.hearing.pair:
             _say("Every pair is therefore measured. Pick yours by its roles in the tables.")
-    entries = [replace(entry, folder=None) for entry in entries]
+    entries = keeping_older_sessions(entries, out)
+    kept = {entry.folder for entry in entries if entry.folder}
+    if kept:
+        _say(
+            f"{len(kept)} session(s) of another version are kept, whatever the settings or rows "
+            "now say. To analyse afresh, name the recordings, your own manifest or another --out."
+        )
     corpus = analyse_entries(
         entries, out, settings, causal=causal, jobs=jobs, scheduler=scheduler, progress=True
     )
+    for entry in corpus.entries:
+        if entry.folder in kept:
+            store_named_roles(entry)
     _finish_corpus(corpus, out, formats or ())
 
 
@@ -132,7 +142,11 @@ def _one_recording(job: "Job", scheduler: str | None, formats: Sequence[str]) ->
 def _finish_corpus(corpus: "Corpus", out: Path, formats: Sequence[str]) -> None:
     from dyadscope.corpus.tables import write_tables
     from dyadscope.files import write_files
+    from dyadscope.manifest import WRITTEN
 
+    if not corpus.entries and (out / WRITTEN).is_file():  # as when a drive is not plugged in
+        _list_failures(corpus)
+        raise DyadscopeError(f"Every recording failed, so the tables in {out} were not replaced.")
     for entry in corpus.entries if formats else ():
         assert entry.folder
         write_files(entry.folder, entry.folder, formats)
@@ -143,12 +157,16 @@ def _finish_corpus(corpus: "Corpus", out: Path, formats: Sequence[str]) -> None:
             f'the manifest, or name the speakers in `dyadscope serve --out "{out}"`, and run again.'
         )
     _warn_of_quality(corpus)
-    for path, cause in corpus.failures:
-        _say(f"Failed: {cause if str(path) in cause else f'{path}: {cause}'}")
+    _list_failures(corpus)
     print(f"Saved: {folder}")
     if corpus.failures:
         total = len(corpus.entries) + len(corpus.failures)
         raise DyadscopeError(f"{len(corpus.failures)} of {total} recordings failed; see above.")
+
+
+def _list_failures(corpus: "Corpus") -> None:
+    for path, cause in corpus.failures:
+        _say(f"Failed: {cause if str(path) in cause else f'{path}: {cause}'}")
 
 
 def _warn_of_quality(corpus: "Corpus") -> None:

@@ -29,8 +29,9 @@ def methods_paragraph(sessions: Sequence[Session], failures: int) -> str:
     people = [person for session in sessions for person in session.entry.people]
     cut = sum(any((s.entry.start, s.entry.end, s.entry.exclude)) for s in sessions)
     affect = next(filter(None, (s["provenance"]["affect_model"] for s in summaries)), None)
+    versions = _counted(summary["provenance"]["version"] for summary in summaries)
     sentences: list[Any] = [
-        f"With dyadscope {provenance['version']} we analysed {len(sessions)} "
+        f"With dyadscope {versions} we analysed {len(sessions)} "
         f"recording{'s' * (len(sessions) > 1)} ({length}), "
         f"made {_counted(PLACES[s['setting']] for s in summaries)}.",
         failures and f"Another {failures} could not be analysed.",

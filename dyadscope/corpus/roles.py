@@ -37,12 +37,23 @@ def as_now_named(entry: Entry) -> Entry:
     with SessionStore(entry.folder) as store:
         if not store.latest(Names, producer=USER):
             return entry
-    case = open_case(entry)
-    if any(evidence.source == BY_THE_USER for evidence in case.evidence):
-        return _with_speakers(entry, _assign(case, case.evidence))
+    if named := _named_by_the_user(open_case(entry)):
+        return _with_speakers(entry, named)
     stored = _stored(entry.folder).roles
     same_people = [role.role for role in stored] == [person.role for person in entry.people]
     return _with_speakers(entry, stored) if same_people else entry
+
+
+def store_named_roles(entry: Entry) -> None:
+    """Let a finished session's roles follow the user's names. Other evidence may have gone."""
+    case = open_case(entry)
+    if named := _named_by_the_user(case):
+        _store(case, Roles(time=0, roles=named, basis=_basis(case)))
+
+
+def _named_by_the_user(case: Case) -> tuple[Role, ...]:
+    named = any(evidence.source == BY_THE_USER for evidence in case.evidence)
+    return _assign(case, case.evidence) if named else ()
 
 
 def _basis(case: Case) -> str:

@@ -1,7 +1,9 @@
 """A corpus from its entries to its sessions, with each person's voice found."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ from dyadscope.corpus.session import Job, Planner, superseded_notice
 from dyadscope.corpus.workers import Workers, attempt
 from dyadscope.manifest import Entry
 from dyadscope.settings import Settings, change
+from processors.store.database import SessionStore
 from processors.store.library import describe
 from streamer.errors import DyadscopeError
 from streamer.settings import MAX_VOICES
@@ -96,6 +99,18 @@ def analyse_entries(
         [Failure(rows[row].path, cause) for row, cause in sorted(causes.items())],
         copies,
     )
+
+
+def keeping_older_sessions(entries: Sequence[Entry], out: Path) -> list[Entry]:
+    """Rows to plan afresh, but for sessions in `out` that this version could not make again."""
+
+    def is_kept(folder: Path | None) -> bool:
+        if folder and folder.parent.resolve() == out.resolve():
+            with suppress(DyadscopeError), SessionStore(folder) as store:
+                return store.started.version != version("dyadscope")
+        return False
+
+    return [entry if is_kept(entry.folder) else replace(entry, folder=None) for entry in entries]
 
 
 def without_guessed_names(settings: Settings) -> Settings:

@@ -9,6 +9,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from dyadscope import wiring
 from dyadscope.corpus import analyse_entries, find_entries
 from dyadscope.corpus.run import without_guessed_names
 from dyadscope.corpus.tables import write_tables
@@ -16,7 +17,7 @@ from dyadscope.corpus.workers import Workers
 from dyadscope.manifest import read_manifest
 from dyadscope.settings import change, load_settings
 from processors.entrainment.voice import profile
-from processors.events import Marker, TurnWords
+from processors.events import Marker, Names, TurnWords
 from processors.store import corrections
 from processors.store.database import SessionStore
 from processors.store.events import Revision
@@ -321,6 +322,41 @@ def test_notes_that_a_new_session_leaves_behind_are_named(command, tmp_path, alo
     renamed = talk.rename(talk.with_name("P01.wav"))
     assert named(renamed) == ["talk"]
     assert named(renamed) == []
+
+
+def test_a_studys_own_manifest_keeps_its_sessions_after_an_upgrade(command, tmp_path, monkeypatch):
+    out, anonymous = tmp_path / "out", {"Counsellor": "x", "Client": "y"}
+    talk = write_excerpt(tmp_path / "talk.wav", 0, 20, anonymous)
+    rows = [HEADER[:5], ("talk.wav", "talk.csv", "T", "C", 4)]
+    with monkeypatch.context() as earlier:
+        for module in (wiring.__name__, "dyadscope.corpus.session"):
+            earlier.setattr(f"{module}.version", lambda _: "0.0.1")
+        command("analyze", write_rows(tmp_path / "m.csv", rows), "--out", out)
+    assert read_rows(out / "tables/doubtful.csv")
+    assert "1 of 1 recordings to analyse" in command("analyze", out, "--out", tmp_path / "fresh")
+
+    annotate(out / "talk", Names(time=0, names=("client", "counsellor")))
+    talk.unlink()
+    assert "are kept" in command("analyze", out / "tables/manifest.csv", "--out", out)
+    (session,) = read_rows(out / "tables/sessions.csv")
+    assert (session["recording"], session["roles"], session["alliance"]) == (
+        "talk",
+        "settled",
+        "4.0",
+    )
+    assert [row["person"] for row in read_rows(out / "tables/speakers.csv")] == ["C", "T"]
+    assert not read_rows(out / "tables/doubtful.csv")
+    assert "dyadscope 0.0.1 we" in (out / "tables/methods.md").read_text(encoding="utf-8")
+
+
+def test_a_rerun_that_finds_no_recording_leaves_the_tables(command, tmp_path):
+    talk, out = write_excerpt(tmp_path / "talk.wav", 0, 7), tmp_path / "out"
+    manifest = write_rows(tmp_path / "m.csv", [HEADER[:2], ("talk.wav", "talk.csv")])
+    command("analyze", manifest, "--out", out)
+    before = tables(out)
+    talk.unlink()
+    assert "were not replaced" in command("analyze", manifest, "--out", out)
+    assert tables(out) == before
 
 
 def test_rows_that_cut_different_parts_from_one_recording_all_count(command, tmp_path):
