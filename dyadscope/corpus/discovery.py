@@ -1,5 +1,7 @@
 """Which recordings a list of files, folders and manifests stands for."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -49,7 +51,11 @@ def _recordings_in(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[Path
     if any(outer.is_relative_to(place) for outer in within):  # a link that leads back up
         return
     for path in folder.glob("[!.]*"):
-        if path.is_dir():
+        # `Path`'s own tests raise for a link into a folder that is closed to this user.
+        is_folder, exists = os.path.isdir(path), os.path.exists(path)  # noqa: PTH110, PTH112
+        if is_folder and os.access(path, os.R_OK | os.X_OK):
             yield from _recordings_in(path, (*within, place))
         elif path.suffix.lower() in RECORDING_SUFFIXES and not (folder / FILENAME).exists():
             yield path
+        elif is_folder or not exists:  # such as a link to an unplugged drive
+            print(f"Cannot open {path}, so any recordings in it are left out.", file=sys.stderr)

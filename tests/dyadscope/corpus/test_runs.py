@@ -1,3 +1,4 @@
+import os
 import shutil
 import socket
 import subprocess
@@ -285,6 +286,19 @@ def test_linked_folders_are_searched_and_no_recording_counts_twice(tmp_path):
     (tmp_path / "share/dyad/back").symlink_to(tmp_path / "study")
     found = [entry.path for entry in find_entries([tmp_path / "study"])]
     assert found == [tmp_path / "study/a/talk.wav", tmp_path / "study/b.wav"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_folder_that_cannot_be_searched_is_named(tmp_path, capsys):
+    for name in ("a.wav", "notes.txt"):
+        (tmp_path / name).touch()
+    (tmp_path / "north").symlink_to(tmp_path / "unplugged")
+    (tmp_path / "south").mkdir(mode=0)
+    assert [entry.path.name for entry in find_entries([tmp_path])] == ["a.wav"]
+    (tmp_path / "south").rmdir()
+    said = capsys.readouterr().err
+    named = [name for name in ("notes.txt", "north", "south") if f"open {tmp_path / name}" in said]
+    assert named == (["north", "south"] if os.geteuid() else ["north"])  # root may enter anywhere
 
 
 def test_a_copy_counts_once_and_a_session_with_notes_is_the_one_that_counts(command, tmp_path):
