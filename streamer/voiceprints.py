@@ -19,8 +19,8 @@ EXCERPT_SECONDS = 4.0
 SECOND_VOICE_FRAMES = 2 * FEWEST_FRAMES
 TWO_VOICES_BELOW = 0.3
 """With the default encoder, one voice's two most different parts are more alike than this."""
-ONE_VOICE_ABOVE = 0.85
-"""And clips of two people, even in one room, are less alike than this."""
+ONE_VOICE_ABOVE = 0.9
+"""And clips of two people are less alike than this. In one noisy room, they have reached 0.88."""
 
 
 def of_clip(samples: Array, settings: HearingSettings) -> Array:
@@ -29,7 +29,9 @@ def of_clip(samples: Array, settings: HearingSettings) -> Array:
     if frames.sum() < FEWEST_FRAMES:
         raise DyadscopeError("The clip holds under a second of speech. Record five or more.")
     if settings.encoder == DEFAULT_ENCODER and _holds_two_voices(frames, prints):
-        raise DyadscopeError("The clip seems to hold two voices. Use one of that person alone.")
+        raise DyadscopeError(
+            "The clip seems to hold two voices. Use one of that person alone, talking calmly."
+        )
     return unit(frames @ prints)
 
 

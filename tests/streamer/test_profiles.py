@@ -10,6 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.hearing import sounds
+from benchmarks.hearing.cases import acted
+from benchmarks.room import in_room
 from dyadscope import demo
 from dyadscope.annotations.read import read_turns
 from dyadscope.commands.voices import app
@@ -83,8 +85,8 @@ def test_a_name_as_people_write_it_is_found_however_its_accents_are_typed(name):
 
 @pytest.fixture(scope="module")
 def alone():
-    """What each of the dialogue's voices says in its first 40 seconds."""
-    talk, turns = read_clip(demo.RECORDING), [t for t in read_turns(demo.TURNS) if t.end < 40]
+    """What each of the dialogue's voices says in its first minute."""
+    talk, turns = read_clip(demo.RECORDING), [t for t in read_turns(demo.TURNS) if t.end < 60]
     return [
         np.concatenate(
             [talk[to_samples(t.start) : to_samples(t.end)] for t in turns if t.speaker == name]
@@ -109,6 +111,12 @@ def test_one_voice_for_two_speakers_is_refused_unless_the_session_is_under_way(a
             hearing.stages(HearingSettings(enrolment=enrolment), clips=clips)
     assert hearing.stages(HearingSettings(enrolment=("first",)), clips=alone)
     assert hearing.stages(DEFAULTS, heard=[earlier, later])
+
+
+@pytest.mark.parametrize("actors", [(2, 4), (6, 24)])
+def test_two_people_who_sound_alike_in_one_room_can_both_be_enrolled(data, actors):
+    clips = [in_room(np.concatenate(acted(data, actor, "[12]"))) for actor in actors]
+    assert hearing.stages(DEFAULTS, clips=clips)
 
 
 def test_a_voice_belongs_to_a_model_wherever_that_is_kept(tmp_path):
