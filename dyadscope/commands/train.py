@@ -67,6 +67,7 @@ def ced(
     from rich.progress import Progress
 
     from dyadscope.corpus import find_entries
+    from dyadscope.corpus.copies import copy_notice, find_copies
     from dyadscope.settings import load_settings
     from dyadscope.training.ced.describe import verdict
     from dyadscope.training.ced.run import train_ced
@@ -87,6 +88,11 @@ def ced(
     entries = find_entries([manifest])
     out = out.expanduser().absolute()
     with Progress(console=Console(stderr=True)) as progress:
+        # A copy would pass for new people, and could be held out while its original is trained on.
+        copies = find_copies(dict(enumerate(entries)))
+        for copy, kept in copies.items():
+            progress.console.out(copy_notice(entries[copy].path, entries[kept].path))
+        entries = [entry for row, entry in enumerate(entries) if row not in copies]
         card = train_ced(entries, out, settings, options, progress)
     print(verdict(card))
     print(f"Saved: {out}")

@@ -12,7 +12,6 @@ import numpy as np
 from rich.progress import Progress
 from safetensors.torch import save
 
-from dyadscope.corpus.copies import copy_notice, find_copies
 from dyadscope.manifest import Entry
 from dyadscope.settings import Settings
 from dyadscope.training.ced import Options
@@ -54,7 +53,6 @@ def train_ced(
         raise DyadscopeError(f"{out} already holds a model. Name another folder, or --overwrite.")
     listener = _listener(settings, options)
     readers = reader_pairs(options.voices)[:BUILT_DIALOGUES] if options.voices else []
-    entries = _without_copies(entries, progress)
     _check(entries, options)
     private_folder(out / CHECKPOINTS)
     recorded, testing = _hear(entries, listener, progress)
@@ -112,14 +110,6 @@ def _listener(settings: Settings, options: Options) -> Listener:
         name = str(Path(name).expanduser().resolve())
     layers = tuple(sorted(set(options.layers or (0, depth_of(name)))))
     return Listener(settings, name, layers, options.keep_frames)
-
-
-def _without_copies(entries: Sequence[Entry], progress: Progress) -> list[Entry]:
-    """A copy would pass for new people, and could be held out while its original is trained on."""
-    copies = find_copies(dict(enumerate(entries)))
-    for copy, kept in copies.items():
-        progress.console.out(copy_notice(entries[copy].path, entries[kept].path))
-    return [entry for row, entry in enumerate(entries) if row not in copies]
 
 
 def _check(entries: Sequence[Entry], options: Options) -> None:
