@@ -19,6 +19,7 @@ from processors.store.tables import current_markers
 from streamer import profiles
 from streamer.event import SAMPLE_RATE, to_samples
 from streamer.events import Health, Stretch, Turn
+from streamer.settings import HearingSettings
 from streamer.sources.file import read_clip
 from tests.dashboard.browsing import (
     ODD,
@@ -323,6 +324,32 @@ def test_an_interrupted_session_is_continued_through_a_dropped_line_and_a_replug
     assert [listing.folder for listing in list_sessions(folder.parent)] == [folder]
     with SessionStore(folder) as store:
         assert store.latest(SessionEnded).time > store.latest(Turn).start > opening[-1].time
+
+
+def test_a_start_that_is_refused_while_the_models_load_keeps_the_form(app, demo_clip):
+    for name in ("Ann", "Ann again"):
+        profiles.keep(name, np.eye(8)[0], HearingSettings())
+    try:
+        with hearing(demo_clip) as browser, watched(browser, app.url) as page:
+            page.get_by_label("Client code").fill("K7")
+            page.get_by_label("Saved voice of speaker 1").select_option("Ann")
+            page.get_by_label("Saved voice of speaker 2").select_option("Ann again")
+            agree_and_start(page)
+            expect(page.get_by_text("sounds like the same voice")).to_be_visible()
+            assert page.url.endswith("#start")
+            page.get_by_label("Saved voice of speaker 2").select_option("")
+            expect(page.get_by_label("Client code")).to_have_value("K7")
+            assert not in_page(page, "audio/capture", "m.capture.active")
+    finally:
+        shutil.rmtree(profiles.folder())
+
+
+def test_a_voice_is_recorded_from_whichever_input_has_the_microphone(server, demo_clip, tmp_path):
+    voice = read_clip(demo_clip)[: 2 * SAMPLE_RATE]
+    on_the_right = write_wav(tmp_path / "right.wav", np.stack([0 * voice, voice]))
+    with hearing(on_the_right) as browser, watched(browser, server.url) as page:
+        clip = "await m.capture.open({}).then(() => m.capture.record(2))"
+        assert in_page(page, "audio/capture", f"Math.max(...{clip})") > voice.max() / 4
 
 
 def test_a_default_microphone_whose_name_is_known_is_opened_under_its_own_id(server):

@@ -21,7 +21,7 @@ class Capture {
   #call = null;
   /** @type {Uplink | null} */
   #uplink = null;
-  /** @type {((block: Float32Array | null) => void) | null} gets null if listening ends */
+  /** @type {((channels: Float32Array[]) => void) | null} gets none if listening ends */
   #recorder = null;
   #attempts = 0;
   #checking = false;
@@ -48,7 +48,7 @@ class Capture {
    * is plugged in, or else the default
    */
   async open({ device, call = false }) {
-    if (!(call && this.unplugged)) this.close();
+    if (!this.unplugged) this.close();
     const attempt = this.#attempts;
     // The call comes first: browsers allow sharing only straight after a click.
     const shared = call && !this.#call ? await callSound() : null;
@@ -107,22 +107,31 @@ class Capture {
       context.createMediaStreamSource(each).connect(collector, 0, input);
   }
 
-  /** The first channel's next `seconds`, at 16 kHz. Listening then ends. @param {number} seconds */
+  /** The next `seconds` at 16 kHz, of the loudest channel: an interface's other inputs may be
+   * empty. Listening then ends. @param {number} seconds */
   async record(seconds) {
     const sampleRate = this.#open?.context.sampleRate ?? SAMPLE_RATE;
     const buffer = new AudioBuffer({ length: seconds * sampleRate, sampleRate });
+    /** @type {Float32Array<ArrayBuffer>[]} */
+    const heard = [];
     let filled = 0;
     await new Promise((resolve) => {
-      this.#recorder = (block) => {
-        if (block) buffer.copyToChannel(new Float32Array(block), 0, filled);
-        filled += block?.length ?? 0;
-        if (!block || filled >= buffer.length) resolve(null);
+      this.#recorder = (channels) => {
+        for (const [index, block] of channels.entries()) {
+          heard[index] ??= new Float32Array(buffer.length);
+          heard[index].set(block.subarray(0, buffer.length - filled), filled);
+        }
+        filled += channels[0]?.length ?? 0;
+        if (channels.length && filled < buffer.length) return;
+        this.#recorder = null;
+        resolve(null);
       };
       if (!this.#open) resolve(null);
     });
     this.#recorder = null;
     this.close();
     if (filled < buffer.length) throw new Error("The recording was cut short. Nothing was saved.");
+    buffer.copyToChannel(heard.sort((a, b) => power(b) - power(a))[0], 0);
     const converter = new OfflineAudioContext(1, seconds * SAMPLE_RATE, SAMPLE_RATE);
     const source = new AudioBufferSourceNode(converter, { buffer });
     source.connect(converter.destination);
@@ -143,7 +152,7 @@ class Capture {
     this.#open = this.#uplink = null;
     this.decibels = -100;
     uplink?.close();
-    this.#recorder?.(null);
+    this.#recorder?.([]);
     if (!open) return;
     stop(open.stream);
     open.context.close();
@@ -153,10 +162,12 @@ class Capture {
   /** @param {Float32Array} samples @param {number} channels @param {AudioContext} context */
   #hear(samples, channels, context) {
     if (context !== this.#open?.context) return;
-    this.#recorder?.(samples.subarray(0, samples.length / channels));
+    const frames = samples.length / channels;
+    this.#recorder?.(
+      Array.from({ length: channels }, (_, n) => samples.subarray(n * frames, (n + 1) * frames)),
+    );
     if (!wanted()) {
-      const power = samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length;
-      this.decibels = 10 * Math.log10(power + 1e-10);
+      this.decibels = 10 * Math.log10(power(samples) + 1e-10);
       return feed.changed();
     }
     if (feed.state.phase === "paused") samples.fill(0);
@@ -167,6 +178,9 @@ class Capture {
     this.#uplink.send(samples, channels, context.sampleRate);
   }
 }
+
+/** @param {Float32Array} samples */
+const power = (samples) => samples.reduce((sum, each) => sum + each * each, 0) / samples.length;
 
 /** Whether the host's session takes its sound from a browser. */
 export const wanted = () => feed.busy && feed.state.source === "browser";

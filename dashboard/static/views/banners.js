@@ -89,8 +89,8 @@ function banners() {
 export function bannersView() {
   const element = h("div", { class: "banners", role: "status" });
   // A page opened by `live --device browser`, or reloaded, is meant to be the microphone.
-  if (feed.live && wanted() && !feed.state.call && !feed.state.microphoneHeld && !capture.active)
-    attempt(takeMicrophone);
+  const taken = feed.state.microphoneHeld || capture.active || capture.unplugged;
+  if (feed.live && wanted() && !feed.state.call && !taken) attempt(takeMicrophone);
 
   function update() {
     const shown = /** @type {Banner[]} */ (banners().filter(Boolean));

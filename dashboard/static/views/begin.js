@@ -15,9 +15,10 @@ export async function begin(send) {
   const before = feed.state.answers;
   try {
     await send();
-    while (feed.state.answers === before || !(feed.busy || feed.state.phase === "failed"))
+    // Voices are checked as the models load, and a refusal must not cost what was filled in.
+    while (feed.state.answers === before || feed.state.phase === "starting")
       await new Promise((resolve) => feed.addEventListener("change", resolve, { once: true }));
-    if (!feed.busy) throw new Error(feed.state.message ?? "The session could not start.");
+    if (!feed.state.session) throw new Error(feed.state.message ?? "The session could not start.");
   } catch (error) {
     capture.close();
     player.expect(null);
@@ -46,6 +47,7 @@ export function continueDialog() {
     "Continue",
     () => begin(send),
     h("p", {}, "No voiceprint was kept, so the voices are learnt again in the order they speak."),
+    h("p", {}, "Choose the same microphone as before: another would shift the measures unmarked."),
     microphone.element,
     tick(
       `${names[0]} will speak first, then ${names.slice(1).join(", then ")}`,

@@ -214,6 +214,7 @@ export function startView() {
   function update() {
     if (feed.busy && !starting) location.replace(sessionAddress("detail", null));
     const given = names.map((_, id) => nameOf(id));
+    for (const part of element.querySelectorAll("section")) part.inert = starting;
     microphone.keepToBrowser(kind === "call");
     microphone.update();
     voices.update();

@@ -15,7 +15,7 @@ from processors.events import Readings, SessionEnded, SessionStarted
 from streamer.event import to_seconds
 from streamer.events import Health, Stretch, Turn
 from streamer.sources.file import Recording, read_clip
-from tests.dashboard.browsing import chromium, press, wait_until, watched
+from tests.dashboard.browsing import chromium, in_page, press, wait_until, watched
 from tests.dyadscope.live.results import stored, stored_so_far
 from tests.running import Running, run, until, write_wav
 
@@ -109,14 +109,8 @@ def pactl(sound_server, monkeypatch):
 
 @pytest.mark.parametrize("choice", ["Default microphone", "USB"])
 def test_no_other_microphone_takes_an_unplugged_ones_place_unnoticed(pactl, tmp_path, choice):
-    def plug(name):
-        wiring = ["master=room.monitor", f"source_properties=device.description={name}"]
-        module = pactl("load-module", "module-remap-source", f"source_name={name}", *wiring)
-        pactl("set-default-source", name)
-        return module
-
-    plug("Laptop")
-    usb = plug("USB")
+    plug(pactl, "Laptop")
+    usb = plug(pactl, "USB")
     with (
         Running("serve", "--out", tmp_path, "--port", 0) as app,
         chromium() as browser,
@@ -130,10 +124,15 @@ def test_no_other_microphone_takes_an_unplugged_ones_place_unnoticed(pactl, tmp_
         wait_until(page, "m.feed.now > 0.5")
         pactl("unload-module", usb)
         if choice == "USB":
-            plug("Webcam")
+            plug(pactl, "Webcam")
             expect(waiting).to_be_visible()
             expect(page.locator(".signal")).to_have_text("Not listening")
-            usb = plug("USB")
+            page.get_by_role("link", name="Past sessions").click()
+            expect(waiting).to_be_hidden()
+            page.get_by_role("link", name="Current session").click()
+            expect(page.locator(".signal")).to_be_visible()
+            assert in_page(page, "audio/capture", "m.capture.unplugged") == "USB"
+            usb = plug(pactl, "USB")
             expect(waiting).to_be_hidden()
             wait_until(
                 page, "m.feed.session.faults.some((f) => /dropped|unplug/.test(f.condition))"
@@ -142,9 +141,35 @@ def test_no_other_microphone_takes_an_unplugged_ones_place_unnoticed(pactl, tmp_
             pactl("unload-module", usb)
             press(page, "Use the default microphone")
         expect(warning).to_be_visible()
-        plug("USB")
+        plug(pactl, "USB")
         expect(warning).to_be_hidden()
     assert switches(tmp_path) == [True, False]
+
+
+def test_the_only_microphone_is_still_awaited_after_a_vain_try_for_another(pactl, tmp_path):
+    usb = plug(pactl, "USB")
+    with (
+        Running("serve", "--out", tmp_path, "--port", 0) as app,
+        chromium() as browser,
+        watched(browser, app.url, permissions=["microphone"]) as page,
+    ):
+        page.get_by_role("combobox", name="Microphone").select_option(label="USB")
+        page.get_by_label("Everyone present has agreed").check()
+        press(page, "Start the session")
+        wait_until(page, "m.feed.now > 0.5")
+        pactl("unload-module", usb)
+        press(page, "Use the default microphone")
+        expect(page.locator(".toast")).to_contain_text("No microphone was found")
+        assert in_page(page, "audio/capture", "m.capture.unplugged") == "USB"
+        plug(pactl, "USB")
+        wait_until(page, "m.feed.state.microphoneHeld")
+
+
+def plug(pactl, name):
+    wiring = ["master=room.monitor", f"source_properties=device.description={name}"]
+    module = pactl("load-module", "module-remap-source", f"source_name={name}", *wiring)
+    pactl("set-default-source", name)
+    return module
 
 
 def switches(out):
