@@ -25,7 +25,7 @@ FEWEST_FRAMES = 200
 REMEMBERED = 180 * SAMPLE_RATE
 
 DETAILS = {
-    "dropped": "Some audio was lost on its way here; the computer may be too busy.",
+    "dropped": "Some audio was lost: the input was briefly away, or the computer is too busy.",
     "unplugged": "The input has gone. Plug it in again and the session will go on.",
     "switched": "This may not be the microphone that the session began with, and another shifts "
     "loudness and voice measures. Plug in the same microphones as at the start, and no others.",
