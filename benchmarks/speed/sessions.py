@@ -46,7 +46,8 @@ def session(recording: Input) -> Iterator[Row]:
         ("Last sound to plot in Chromium, reply at once (p95)", run.felt, 2),
         ("Of which computing and drawing (p95)", run.computing, 0.15),
     ):
-        given = f"{recording}, {len(delays)} turns"
+        within = sum(delay <= most for delay in delays)
+        given = f"{recording}, {len(delays)} turns, {within} of them in time"
         yield against_limit(work, given, np.percentile(delays, 95), most=most, form="{:.3f} s")
     given = f"{recording}, {_word_error(recording, run.rttm)}"
     yield against_limit("Live session: one core's time", given, run.load, most=0.25, form="{:.0%}")
