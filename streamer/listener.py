@@ -11,6 +11,7 @@ from streamer.event import Array, Event
 from streamer.events import FRAME, Audio
 from streamer.health import decibels
 from streamer.links import Links
+from streamer.pace import FEWEST_FRAMES, HINDSIGHT, LIVE
 from streamer.pieces import Cut, SoundGate, cut, speaking
 from streamer.pitch import median_pitch
 from streamer.segmentation import POWERSET, Segmenter
@@ -18,24 +19,9 @@ from streamer.settings import HearingSettings
 from streamer.stage import HindsightStage
 from streamer.tape import Tape
 
-FEWEST_FRAMES = 12
-"""Less speech than this gives no voiceprint."""
 PITCH_STEP = 0.1
 """Only a whole cluster's pitch matters, so a few frames of each piece will do."""
 ABOVE_MAINS_HUM = 75.0
-
-
-class Pace(NamedTuple):
-    """In frames: a window is cut up `step` at a time, `ahead` short of its end."""
-
-    window: int
-    step: int
-    ahead: int
-    longest_piece: int
-
-
-LIVE = Pace(window=500, step=50, ahead=30, longest_piece=50)
-HINDSIGHT = Pace(window=1000, step=600, ahead=200, longest_piece=120)
 
 
 class Piece(NamedTuple):

@@ -17,6 +17,11 @@ def imported_packages(path):
             yield node.module.partition(".")[0]
 
 
+def loaded_with(*modules):
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_package_imports_only_those_below_it(layer):
     forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "tests", "benchmarks"}
@@ -37,6 +42,11 @@ def test_a_package_imports_only_those_below_it(layer):
     ],
 )
 def test_a_process_loads_only_what_it_needs_to_start(module, too_heavy):
-    code = f"import sys, {module}; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not too_heavy & set(loaded)
+    assert not too_heavy & loaded_with(module)
+
+
+def test_what_diart_borrows_from_us_needs_nothing_that_its_environment_lacks():
+    worker = ast.parse((ROOT / "benchmarks/speed/workers/diart.py").read_bytes())
+    modules = [node.module for node in worker.body if isinstance(node, ast.ImportFrom)]
+    loaded = loaded_with(*(module for module in modules if module.startswith("streamer")))
+    assert not {"parselmouth", "av", "zmq", "fastapi"} & loaded

@@ -14,7 +14,7 @@ from benchmarks.speed.workers import Span, serve
 from streamer.encoders import load_encoder
 from streamer.event import SAMPLE_RATE, Array, to_seconds
 from streamer.events import FRAME
-from streamer.listener import FEWEST_FRAMES, LIVE
+from streamer.pace import FEWEST_FRAMES, LIVE
 from streamer.segmentation import POWERSET, Segmenter
 from streamer.settings import DEFAULT_ENCODER, DEFAULT_SEGMENTATION
 
