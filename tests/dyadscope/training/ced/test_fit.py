@@ -78,11 +78,14 @@ def test_training_learns_where_in_a_turn_to_look(monkeypatch):
     assert maps.on_response[..., :2].sum() > 2 * maps.on_response[..., -2:].sum()
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights_and_a_seed_matters(tmp_path):
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_an_interrupted_run_resumes_to_the_same_weights_and_a_seed_matters(tmp_path, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
     talks, validation = [made_up_talk(12, seed=s) for s in range(2)], [made_up_talk(12, seed=5)]
 
     def trained(seed, **options):
-        trainer = Trainer(unnamed(talks), seed=seed)
+        trainer = Trainer(unnamed(talks), seed=seed, device=device)
         trainer.run(2, validation=validation, patience=5, **options)
         return trainer.aucs, torch.nn.utils.parameters_to_vector(trainer.network.parameters())
 
