@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from msgspec.structs import replace
 
 from dyadscope import demo, wiring
 from dyadscope.offline import run_stages
-from dyadscope.settings import load_settings
+from dyadscope.settings import change, load_settings
 from processors.events import Affect, Notice, Readings
 from streamer.sources.file import Recording
 
@@ -16,8 +15,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 def numbers(device, *, causal):
     """CED's z and affect's probabilities on the demo."""
-    settings = load_settings(speakers=demo.NAMES)
-    settings = replace(settings, ced=replace(settings.ced, device=device))
+    settings = change(load_settings(speakers=demo.NAMES), ced={"device": device})
     events = list(run_stages(wiring.stages(settings), Recording(demo.RECORDING), causal=causal))
     assert not [event for event in events if isinstance(event, Notice)]
     readings = [r for event in events if isinstance(event, Readings) for r in event.readings]
