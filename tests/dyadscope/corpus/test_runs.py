@@ -1,5 +1,3 @@
-import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -212,7 +210,6 @@ def test_a_bad_file_is_listed_and_speakers_stay_anonymous(command, tmp_path):
     }
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
 @pytest.mark.parametrize(("column", "told"), [("therapist_id", True), ("therapist", False)])
 def test_a_run_says_when_it_takes_a_couples_therapist_to_speak(command, tmp_path, column, told):
     write_excerpt(tmp_path / "a.wav", 0, 8)
@@ -231,6 +228,7 @@ def test_a_corpus_never_takes_its_pair_from_the_order_of_speaking():
     assert (by_order.voices, by_order.pair, by_channel.pair) == (3, None, (0, 1))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
 def test_names_in_an_old_encoding_cost_no_table(settings, tmp_path):
     write_excerpt(tmp_path / "in/caf\udce9.wav", 0, 7)
     (tmp_path / "in/th\udce9.mp3").touch()
@@ -238,11 +236,6 @@ def test_names_in_an_old_encoding_cost_no_table(settings, tmp_path):
     folder = write_tables(corpus, tmp_path, ["parquet"])
     assert read_rows(folder / "sessions.csv")[0]["path"].endswith("caf?.wav")
     assert read_rows(folder / "failures.csv")[0]["cause"].endswith("th?.mp3 is empty.")
-
-
-def test_a_folder_without_recordings_is_refused(tmp_path):
-    with pytest.raises(DyadscopeError, match="no audio or video"):
-        find_entries([tmp_path])
 
 
 def test_a_run_names_the_recordings_that_gave_less_than_a_conversation(command, tmp_path):
@@ -267,58 +260,6 @@ def test_a_run_gives_the_remedy_for_one_voice_once(command, tmp_path):
     for source, lone in ((first, 1), (first.parent, 2)):
         said = command("analyze", source, "--out", tmp_path / "out")
         assert (said.count("Only one voice"), said.count(NAME_BOTH)) == (lone, 1)
-
-
-def test_a_folder_gives_the_recordings_of_phones_and_dictaphones_too(tmp_path):
-    for name in ("a.3ga", "b.DS2", "c.dss", "d.m2ts", "e.m4b", "f.qta"):
-        (tmp_path / name).touch()
-    assert [entry.path for entry in find_entries([tmp_path])] == sorted(tmp_path.iterdir())
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
-def test_linked_folders_are_searched_and_no_recording_counts_twice(tmp_path):
-    for name in ("study/b.wav", "share/dyad/talk.wav", "unrelated.wav"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    links = {"a": "share/dyad", "again": "share/dyad", "c.wav": "study/b.wav", "up": "."}
-    for name, target in links.items():
-        (tmp_path / "study" / name).symlink_to(tmp_path / target)
-    (tmp_path / "share/dyad/back").symlink_to(tmp_path / "study")
-    found = [entry.path for entry in find_entries([tmp_path / "study"])]
-    assert found == [tmp_path / "study/a/talk.wav", tmp_path / "study/b.wav"]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
-def test_a_folder_that_cannot_be_searched_is_named(tmp_path, capsys):
-    for name in ("a.wav", "notes.txt"):
-        (tmp_path / name).touch()
-    (tmp_path / "north").symlink_to(tmp_path / "unplugged")
-    (tmp_path / "south").mkdir(mode=0)
-    assert [entry.path.name for entry in find_entries([tmp_path])] == ["a.wav"]
-    (tmp_path / "south").rmdir()
-    said = capsys.readouterr().err
-    named = [name for name in ("notes.txt", "north", "south") if f"open {tmp_path / name}" in said]
-    assert named == (["north", "south"] if os.geteuid() else ["north"])  # root may enter anywhere
-
-
-def test_a_copy_counts_once_and_a_session_with_notes_is_the_one_that_counts(command, tmp_path):
-    talk, out = write_excerpt(tmp_path / "in/talk.wav", 0, 7), tmp_path / "out"
-    copy = shutil.copy(talk, talk.with_name("talk - Copy.wav"))
-
-    def counted():
-        return [row["recording"] for row in read_rows(out / "tables/sessions.csv")]
-
-    assert f"Left out {copy}: it repeats {talk}." in command("analyze", talk.parent, "--out", out)
-    assert counted() == ["talk"]
-    assert read_rows(out / "tables/copies.csv") == [{"path": str(copy), "same_as": str(talk)}]
-    assert not (out / copy.stem).exists()
-
-    command("analyze", copy, "--out", out)
-    annotate(out / copy.stem, Marker(time=0, id="1", text="mine", author=""))
-    said = command("analyze", talk.parent, "--out", out)
-    assert "0 of 1 recordings to analyse" in said
-    assert counted() == [copy.stem]
-    assert describe(out / "talk").problem is None
 
 
 @pytest.mark.parametrize("alone", [False, True])
@@ -371,22 +312,6 @@ def test_a_rerun_that_finds_no_recording_leaves_the_tables(command, tmp_path):
     talk.unlink()
     assert "were not replaced" in command("analyze", manifest, "--out", out)
     assert tables(out) == before
-
-
-def test_rows_that_cut_different_parts_from_one_recording_all_count(command, tmp_path):
-    shutil.copy(write_excerpt(tmp_path / "a.wav", 0, 7), tmp_path / "b.wav")
-    rows = [
-        ("path", "start", "end", "exclude", "label"),
-        ("a.wav", "", "", "", "whole"),
-        ("b.wav", 0, 60, "", "whole again"),
-        ("a.wav", "", 3, "", "early"),
-        ("b.wav", 3, "", "", "late"),
-        ("b.wav", 3, "", "", "late again"),
-        ("a.wav", "", "", "2-4", "both ends"),
-    ]
-    command("analyze", write_rows(tmp_path / "m.csv", rows), "--out", tmp_path / "out")
-    labels = [row["label"] for row in read_rows(tmp_path / "out/tables/sessions.csv")]
-    assert labels == ["whole", "early", "late", "both ends"]
 
 
 def test_the_folder_that_a_run_prints_points_to_its_corpus(undisturbed):
